@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from benchmarks.cascades.common import gather, ids, scorecard_case, scores, shared, show, solve
+from benchmarks.cascades.common import gather, ids, scorecard_case, scores, show, solve
+from benchmarks.driver import shared
 
 OUTBREAKS = {"pooled-ba": 30, "pooled-ba-half": 30, "pooled-ba-large": 8, "pooled-er": 30, "one-hop": 30}
 

@@ -13,24 +13,13 @@ import numpy as np
 import polars as pl
 
 import epihindcast
+from benchmarks.driver import shared
 from epihindcast.metrics import best_f1_set
 from epihindcast.model.evidence import UNKNOWN, Evidence, Kind, Sites, Tests
 from epihindcast.simulation import Simulator
 
-PROJECT = Path(__file__).resolve().parents[2]
 WORKERS = int(os.environ.get("BENCHMARK_WORKERS", 2))
 CASCADE = {"infectious_days": 1, "sensitivity": 1, "specificity": 1}
-
-
-class Absent(Exception):
-    pass
-
-
-def shared(name):
-    path = PROJECT.parent / "shared" / name
-    if not path.exists():
-        raise Absent(f"../shared/{name}")
-    return path
 
 
 def scorecard_case(name, seed):

@@ -5,6 +5,7 @@ import zlib
 import numpy as np
 import polars as pl
 
+from benchmarks import driver
 from benchmarks.cascades import common
 from benchmarks.cascades.baselines import unpooled
 from benchmarks.cascades.common import gather, scores, show, solve, tested
@@ -84,14 +85,14 @@ def plot(runs, score, label):
                 axes.set_yscale("symlog", linthresh=0.1)
         grid[0, column].set_title(network)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=len(METHODS))
-    figure.savefig(common.PROJECT / "docs" / f"cascades-{score.replace('_', '-')}.png", dpi=90)
+    figure.savefig(driver.PROJECT / "docs" / f"cascades-{score.replace('_', '-')}.png", dpi=90)
 
 
 def run():
     networks = list(RATES)
     try:
-        common.shared(HOSPITAL)
-    except common.Absent as absent:
+        driver.shared(HOSPITAL)
+    except driver.Absent as absent:
         print(f"Skipped the hospital: {absent} is absent.")
         networks.remove("hospital")
     runs = gather(measure, [(network, *setting) for network in networks for setting in settings(network)])

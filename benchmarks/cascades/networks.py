@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 import epihindcast
-from benchmarks.cascades.common import CASCADE, shared
+from benchmarks.cascades.common import CASCADE
+from benchmarks.driver import shared
 
 RATES = {
     "Barabási–Albert": (0.05, 0.1, 0.15),

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from benchmarks.cascades.common import gather, ids, scorecard_case, shared, show, solve, timed
+from benchmarks.cascades.common import gather, ids, scorecard_case, show, solve, timed
 from benchmarks.cascades.plain import plain_milp
+from benchmarks.driver import shared
 from tests.cascade import oracle
 
 SCENARIOS, SEEDS, LIMIT = ("pooled-ba", "pooled-ba-half", "pooled-er", "one-hop"), range(30), 5

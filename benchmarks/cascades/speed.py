@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 import epihindcast
+from benchmarks import driver
 from benchmarks.cascades import common
 from benchmarks.cascades.common import CASCADE, gather, show, solve, tested, timed
 
@@ -49,7 +50,7 @@ def run():
     targets = {"100,000 in 20 s and 2 GiB": table["seconds"].max() <= 20 and table["peak_gib"].max() <= 2}
     try:
         table = pl.DataFrame(small())
-    except common.Absent as absent:
+    except driver.Absent as absent:
         print(f"Skipped pooled-ba: {absent} is absent.")
         return targets
     show(table)

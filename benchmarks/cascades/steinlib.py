@@ -7,7 +7,8 @@ from time import perf_counter
 import numpy as np
 import polars as pl
 
-from benchmarks.cascades.common import gather, shared, show, timed
+from benchmarks.cascades.common import gather, show, timed
+from benchmarks.driver import shared
 from epihindcast.methods.cascade.exact import Solver, compile_kernels
 from epihindcast.methods.cascade.graph import ROOT, Arcs, Pairs, assemble
 from epihindcast.methods.cascade.shaping import anchored
