@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 import epihindcast
 from epihindcast import InputError, Reconstruction, suggest
-from epihindcast.advice.design import Assay, Sample, choose
+from epihindcast.advice.design import JOINERS, Assay, Sample, choose
 from epihindcast.cli import run
 from epihindcast.io import write_template
 from epihindcast.io.results.exports import write_sheets
@@ -61,6 +61,20 @@ def test_the_choice_is_close_to_the_best_of_all(seed):
     pools = [Sample(assay, members) for size in (1, 2, 3) for members in combinations(range(6), size)]
     best = max(removed(infected, pair) for pair in combinations(pools, 2))
     assert removed(infected, choose(csr_array(infected * 1.0), [assay], 2)) > 0.93 * best
+
+
+def test_a_pool_finds_its_members_among_more_people_than_are_scored_exactly():
+    cluster = coins(0.5)[0]
+    witnesses = cluster & (np.random.default_rng(1).integers(3, size=DRAWS) == np.arange(3)[:, None])
+    crowd = coins(*[0.3] * (3 * JOINERS), seed=2)
+    target = csr_array(np.array([cluster] * 5, float))
+    (chosen,) = choose(target, [Assay(np.r_[crowd, witnesses], 1, 1, 5)], 1)
+    assert chosen.members == tuple(len(crowd) + np.arange(3))
+
+
+def test_a_large_budget_goes_once_to_each_cluster():
+    chosen = suggest(result_of(coins(*[0.5] * 70).repeat(3, axis=0)), 100, 1).tests["person"]
+    assert sorted(int(person[1:]) // 3 for person in chosen) == list(range(70))
 
 
 def test_tests_are_chosen_jointly():

@@ -7,7 +7,8 @@ column for each history.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,14 +16,15 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 STARTS = 3
 """The pools that are grown for each test, each from a different first member."""
-REVISIONS = 1
+JOINERS = 64
+"""The candidates for a pool's next member that are scored exactly, once all have been scored roughly."""
 FORGOTTEN = 0.05
 """Histories count as independent once their correlation is below this."""
 NEGLIGIBLE = 1e-3
 """Squared error, in people."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Assay:
     """One kind of test, and the things that it can sample."""
 
@@ -33,8 +35,23 @@ class Assay:
     largest: int
     """The most things in one sample."""
 
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return self.findable.astype(np.float32)
+
+    @cached_property
+    def share(self) -> np.ndarray:
+        return self.rows.mean(axis=1)
+
     def pooled(self, members: tuple[int, ...]) -> np.ndarray:
         return np.logical_or.reduce(self.findable[list(members)])
+
+    def worth(self, share: np.ndarray, gain: np.ndarray, left: np.ndarray) -> np.ndarray:
+        """The error that a test removes, from how often it has something to find, and `_Doubt`'s forms."""
+        found, clear = self.sensitivity, self.specificity
+        power = (found + clear - 1) ** 2
+        noise = share * found * (1 - found) + (1 - share) * clear * (1 - clear)
+        return power * gain / np.maximum(noise + power * left / self.findable.shape[1], 1e-3)
 
 
 @dataclass(frozen=True)
@@ -50,16 +67,23 @@ class Sample:
 
 def choose(target: csr_array, assays: Sequence[Assay], budget: int) -> list[Sample]:
     """Add the best test given the others, then try to better each in turn. Useless tests are left out."""
-    likeness = _likeness(target)
     chosen: list[Sample] = []
     # On matrices this small, threads cost more than they give, and their number could settle a tie.
     with threadpool_limits(1):
-        while len(chosen) < budget and (best := _Worth(likeness, chosen).best(assays)):
+        doubt = at_first = _Doubt.before_tests(_likeness(target), assays)
+        while len(chosen) < budget and (best := doubt.best()):
             chosen.append(best)
-        for slot in list(range(len(chosen))) * REVISIONS:
-            worth = _Worth(likeness, chosen[:slot] + chosen[slot + 1 :])
-            chosen[slot] = worth.best(assays, chosen[slot]) or chosen[slot]
-    return chosen
+            doubt = doubt.given([best])
+        return _revised(at_first, chosen) if chosen else []
+
+
+def _revised(doubt: "_Doubt", samples: list[Sample]) -> list[Sample]:
+    """Each chosen again, given all the others. Taking them by halves allows for n others in log n steps."""
+    if len(samples) == 1:
+        return [doubt.best(samples[0]) or samples[0]]
+    early, late = samples[: len(samples) // 2], samples[len(samples) // 2 :]
+    early = _revised(doubt.given(late), early)
+    return early + _revised(doubt.given(early), late)
 
 
 def _likeness(target: csr_array) -> np.ndarray:
@@ -80,54 +104,81 @@ def _likeness(target: csr_array) -> np.ndarray:
     return likeness * apart / apart.sum()
 
 
-class _Worth:
-    """What one more test would remove, given some others."""
+@dataclass(frozen=True)
+class _Doubt:
+    """What some tests leave unexplained, as two quadratic forms in a further test's row over the histories.
 
-    def __init__(self, likeness: np.ndarray, others: Sequence[Sample]) -> None:
-        draws = len(likeness)
-        chances = np.array([sample.chance for sample in others]).reshape(-1, draws)
-        signals = chances - chances.mean(axis=1, keepdims=True)
-        noise = (chances * (1 - chances)).mean(axis=1) + 1e-9
-        weights = np.linalg.solve(signals @ signals.T + draws * np.diag(noise), signals)
+    `left` gives the squares of the row that they don't predict, and `gain` what that part says of the target.
+    """
 
-        def unexplained(rows: np.ndarray) -> np.ndarray:
-            """The part of each row that neither its mean nor the other tests predict."""
-            return rows - rows.mean(axis=1, keepdims=True) - rows @ signals.T @ weights
+    gain: np.ndarray
+    left: np.ndarray
+    alone: dict[Assay, np.ndarray]
+    """Both forms, for each thing that can be sampled."""
+    luck: float
+    """Two standard deviations of what a test that says nothing would seem to gain."""
 
-        self._signals, self._weights = signals.T.astype(np.float32), weights.T.astype(np.float32)
-        self._gain = unexplained(unexplained(likeness).T).astype(np.float32)
-        # Two standard deviations of what a test that says nothing would seem to gain.
-        self._luck = 2 * np.sqrt(2) * float(np.linalg.norm(likeness))
+    @staticmethod
+    def before_tests(likeness: np.ndarray, assays: Sequence[Assay]) -> "_Doubt":
+        left = np.eye(len(likeness)) - 1 / len(likeness)
+        doubt = _Doubt(left @ likeness @ left, left, {}, 2 * np.sqrt(2) * float(np.linalg.norm(likeness)))
+        return replace(doubt, alone={assay: doubt._forms(assay.rows) for assay in assays if len(assay.rows)})
 
-    def of(self, assay: Assay, findable: np.ndarray) -> np.ndarray:
-        """For each row, as one test."""
-        rows, power = findable.astype(np.float32), (assay.sensitivity + assay.specificity - 1) ** 2
-        share = rows.mean(axis=1)
-        known = np.einsum("ij,ij->i", rows @ self._signals, rows @ self._weights) / rows.shape[1]
-        positive = share * assay.sensitivity + (1 - share) * (1 - assay.specificity)
-        surprise = positive * (1 - positive) - power * known
-        return power * np.einsum("ij,ij->i", rows @ self._gain, rows) / np.maximum(surprise, 1e-3)
+    def given(self, samples: Sequence[Sample]) -> "_Doubt":
+        """With these tests too. Both forms change by a matrix of rank in proportion to their number."""
+        chances = np.array([sample.chance for sample in samples])
+        noise = (chances * (1 - chances) + 1e-9).sum(axis=1)
+        news, told = chances @ self.left, chances @ self.gain
+        weights = np.linalg.solve(news @ chances.T + np.diag(noise), news)
+        told = 2 * told - told @ chances.T @ weights
+        factors, alone = np.concatenate([told, news, weights]).astype(np.float32), {}
+        for assay, forms in self.alone.items():
+            products = (factors @ assay.rows.T).reshape(3, len(samples), -1)
+            alone[assay] = forms - (products[:2] * products[2]).sum(axis=1)
+        lost = told.T @ weights
+        return _Doubt(self.gain - (lost + lost.T) / 2, self.left - news.T @ weights, alone, self.luck)
 
-    def best(self, assays: Sequence[Assay], incumbent: Sample | None = None) -> Sample | None:
+    def best(self, incumbent: Sample | None = None) -> Sample | None:
         found = [self._grown(incumbent.assay, incumbent.members)] if incumbent else []
-        for assay in assays:
-            firsts = np.argsort(-self.of(assay, assay.findable), kind="stable")[:STARTS]
+        for assay, forms in self.alone.items():
+            firsts = _highest(assay.worth(assay.share, *forms), STARTS)
             found += [self._grown(assay, (int(first),)) for first in firsts]
         _, gain, sample = max(found, key=lambda each: each[0], default=(0, 0, None))
         return sample if gain > NEGLIGIBLE else None
 
     def _grown(self, assay: Assay, members: tuple[int, ...]) -> tuple[float, float, Sample]:
         """A score, the gain and the sample. The score discounts the luck that each further member had."""
-        findable = assay.pooled(members)
-        gain = float(self.of(assay, findable[None])[0])
+        pool = assay.pooled(members)
+        gain = float(self._worth(assay, pool[None])[0])
         while len(members) < assay.largest:
-            gains = self.of(assay, assay.findable | findable)
-            joiner = int(gains.argmax())
-            if gains[joiner] <= gain + max(self._luck, NEGLIGIBLE):
+            joiners = _highest(self._roughly_with(assay, pool), JOINERS)
+            gains = self._worth(assay, assay.findable[joiners] | pool)
+            if gains.max() <= gain + max(self.luck, NEGLIGIBLE):
                 break
-            members, findable, gain = (
-                (*members, joiner),
-                findable | assay.findable[joiner],
-                float(gains[joiner]),
-            )
-        return gain - self._luck * (len(members) - 1), gain, Sample(assay, tuple(sorted(members)))
+            members, gain = (*members, int(joiners[gains.argmax()])), float(gains.max())
+            pool = assay.pooled(members)
+        return gain - self.luck * (len(members) - 1), gain, Sample(assay, tuple(sorted(members)))
+
+    def _roughly_with(self, assay: Assay, pool: np.ndarray) -> np.ndarray:
+        """The pool's worth with each joiner, if their own forms were spread evenly over their histories."""
+        row = pool.astype(np.float32)
+        onward = np.vstack([self._both @ row, np.ones_like(row) / len(row)])
+        crossed = (onward * ~pool) @ assay.rows.T
+        own = self.alone[assay] * crossed[2] / np.maximum(assay.share, 1e-9)
+        return assay.worth(row.mean() + crossed[2], *((onward[:2] @ row)[:, None] + 2 * crossed[:2] + own))
+
+    def _worth(self, assay: Assay, findable: np.ndarray) -> np.ndarray:
+        """Of each row, as one test."""
+        rows = findable.astype(np.float32)
+        return assay.worth(rows.mean(axis=1), *self._forms(rows))
+
+    def _forms(self, rows: np.ndarray) -> np.ndarray:
+        return np.einsum("fij,ij->fi", rows @ self._both, rows)
+
+    @cached_property
+    def _both(self) -> np.ndarray:
+        return np.array([self.gain, self.left], np.float32)
+
+
+def _highest(scores: np.ndarray, count: int) -> np.ndarray:
+    return np.argsort(-scores, kind="stable")[:count]
