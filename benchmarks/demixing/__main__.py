@@ -5,11 +5,10 @@ The part `speed` needs a quiet machine. Exits 1 where a target is missed.
 
 import argparse
 import sys
-import time
 
 from benchmarks.demixing import experiments, limits, school, scorecard, speed
 from benchmarks.demixing.contenders import METHODS
-from benchmarks.demixing.data import Absent
+from benchmarks.driver import drive
 
 PARTS = {
     "scorecard": scorecard.run,
@@ -26,29 +25,17 @@ PARTS = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--methods", default=",".join(METHODS), help="by default, %(default)s")
-    parser.add_argument("--repeats", type=int, default=1, help="trainings to average; the paper has 9")
-    parser.add_argument("--sampled", type=int, default=30, help="outbreaks that the posterior is run on")
-    options, missed = parser.parse_args(), []
-    options.methods = options.methods.split(",")
-    if unknown := (set(options.parts) - set(PARTS)) | (set(options.methods) - set(METHODS)):
-        parser.error(f"there is no {unknown.pop()!r}")
-    for part in options.parts or PARTS:
-        print(f"\n## {part}", flush=True)
-        started = time.process_time()
-        try:
-            targets = PARTS[part](options) or {}
-        except Absent as absent:
-            print(f"Skipped: {absent} is absent.")
-            continue
-        missed += [f"{part}: {target}" for target, met in targets.items() if not met]
-        print(f"({time.process_time() - started:.0f} s of CPU)", flush=True)
-    print("\n" + ("Missed: " + "; ".join(missed) if missed else "No target missed."))
-    return bool(missed)
+def methods(names):
+    if unknown := set(names.split(",")) - set(METHODS):
+        raise argparse.ArgumentTypeError(f"there is no method {unknown.pop()!r}")
+    return tuple(names.split(","))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--methods", type=methods, default=",".join(METHODS), help="by default, %(default)s")
+    parser.add_argument("--repeats", type=int, default=1, help="trainings to average; the paper has 9")
+    parser.add_argument("--outbreaks", type=int, help="to test on: 1,000, or 30 for the posterior")
+    parser.add_argument("--epochs", type=int, help="the most: 50, or 3 for learned")
+    parser.add_argument("--dated", type=float, help="the share of first days given, if not the paper's")
+    sys.exit(drive(PARTS, parser))

@@ -20,10 +20,10 @@ class Blind(Network):
 
     def loss(self, batch, key):
         logits = jax.vmap(self.logits)(batch.features)
-        return over_people(optax.sigmoid_binary_cross_entropy(logits, batch.truth), batch.present), None
+        return over_people(optax.sigmoid_binary_cross_entropy(logits, batch.truth), batch.present)
 
-    def timeline(self, example, key):
-        return jax.nn.sigmoid(self.logits(example.features))
+    def timelines(self, batch, key):
+        return jax.nn.sigmoid(jax.vmap(self.logits)(batch.features))
 
 
 def through(layers, values, before=lambda values: values):

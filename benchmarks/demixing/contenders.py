@@ -1,5 +1,7 @@
 """Each method as a function from puzzles to their timelines, trained on one graph's outbreaks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import epihindcast
@@ -10,8 +12,9 @@ from epihindcast.methods.neural.training import Training, predict, trained
 from epihindcast.methods.run import Run
 
 METHODS = (*BASELINES, "ddmix", "lookup", "learned", "posterior")
-HELD_OUT, TESTED = 128, 1000
+HELD_OUT = 128
 """The paper holds out 1,000."""
+TESTED, SAMPLED = 1000, 30
 LOOKED_UP, LEARNED_EPOCHS = 1000, 3
 
 
@@ -28,7 +31,12 @@ def lessons_on(method, setting, contacts, seed):
     return Lessons(remit, draw, setting.outbreaks(contacts, HELD_OUT, rng), (people, contacts.nnz))
 
 
-def fit(method, setting, contacts, seed):
+def to_test(method, puzzles, options):
+    return puzzles[: options.outbreaks or (SAMPLED if method == "posterior" else TESTED)]
+
+
+def fit(method, setting, contacts, seed, epochs=None, outbreaks=100):
+    """`outbreaks` is how many the paper's own networks learn from."""
     rng = np.random.default_rng([seed, 2])
     if method == "lookup":
         return lookup(setting.outbreaks(contacts, LOOKED_UP, rng))
@@ -36,7 +44,11 @@ def fit(method, setting, contacts, seed):
         return lambda puzzles: np.array([timeline(posterior(setting, puzzle)) for puzzle in puzzles])
     lessons = lessons_on(method, setting, contacts, seed)
     network = BASELINES[method](contacts.shape[0], setting.days, rng) if method in BASELINES else None
-    begun = Training.begin(lessons, seed, LEARNED_EPOCHS if method == "learned" else None, network)
+    if method == "learned":
+        begun = Training.begin(lessons, seed, epochs or LEARNED_EPOCHS)
+    else:
+        begun = Training.begin(lessons, seed, epochs, network)
+        begun = replace(begun, steps=outbreaks // begun.best.recipe.batch)
     best = trained(begun, lessons, Run(seed, None)).best
     return lambda puzzles: np.array(list(predict(best, puzzles, np.random.default_rng(seed))))
 

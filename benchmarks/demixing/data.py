@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -13,7 +12,6 @@ import epihindcast
 from epihindcast.methods.neural.puzzle import Puzzle
 from epihindcast.model.evidence import UNKNOWN
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
 TRANSMISSION, RECOVERY, WANING = 0.5, 0.05, 0.005
 DEATH = {"SIRS": 0.0, "SIRSD": 0.1}
 GRAPHS = {
@@ -23,16 +21,6 @@ GRAPHS = {
     "WS": lambda rewiring=0.005, seed=0: nx.watts_strogatz_graph(100, 6, rewiring, seed=seed),
     "SB": partial(nx.stochastic_block_model, [30, 30, 40], (0.005 + 0.165 * np.eye(3)).tolist()),
 }
-
-
-class Absent(Exception):
-    """Public data or the scorecard, which aren't part of the project."""
-
-
-def shared(name):
-    if not (SHARED / name).exists():
-        raise Absent(f"../shared/{name}")
-    return SHARED / name
 
 
 def row(*cells):

@@ -1,12 +1,13 @@
 """Sections IV-A and IV-B: train on one graph, and test on another. Each table is printed with MSEs."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
 import numpy as np
 
 from benchmarks.demixing.baselines import ONE_SIZE
-from benchmarks.demixing.contenders import TESTED, fit, truths
+from benchmarks.demixing.contenders import TESTED, fit, to_test, truths
 from benchmarks.demixing.data import DEATH, GRAPHS, Setting, heading, matrix, row
 from epihindcast.metrics import best_threshold, timeline_scores
 
@@ -21,21 +22,20 @@ def graph_of(graph, seed):
 
 
 @cache
-def fitted(method, setting, graph, repeat):
-    return fit(method, setting, graph_of(graph, 2 * repeat), repeat)
+def fitted(method, setting, graph, repeat, epochs):
+    return fit(method, setting, graph_of(graph, 2 * repeat), repeat, epochs)
 
 
 def tested(method, setting, trained_on, tested_on, repeat, options):
-    puzzles = setting.outbreaks(
-        graph_of(tested_on, 2 * repeat + 1), TESTED, np.random.default_rng([repeat, 3])
-    )
-    puzzles = puzzles[: options.sampled] if method == "posterior" else puzzles
-    return truths(puzzles), fitted(method, setting, trained_on, repeat)(puzzles)
+    rng = np.random.default_rng([repeat, 3])
+    puzzles = to_test(method, setting.outbreaks(graph_of(tested_on, 2 * repeat + 1), TESTED, rng), options)
+    return truths(puzzles), fitted(method, setting, trained_on, repeat, options.epochs)(puzzles)
 
 
 def error(method, setting, trained_on, tested_on, options):
     if method in ONE_SIZE and graph_of(tested_on, 0).shape != graph_of(trained_on, 0).shape:
         return ""
+    setting = replace(setting, dated=options.dated or 0)
     pairs = (
         tested(method, setting, trained_on, tested_on, repeat, options) for repeat in range(options.repeats)
     )
@@ -63,7 +63,8 @@ def published(options):
         solved = Setting().outbreaks(graph_of(("RG",), 0), 100, np.random.default_rng(4))
         threshold = 0.5
         if method != "posterior":
-            threshold = best_threshold(truths(solved), fitted(method, Setting(), ("RG",), 0)(solved))
+            guess = fitted(method, Setting(), ("RG",), 0, options.epochs)
+            threshold = best_threshold(truths(solved), guess(solved))
         row(
             method,
             *timeline_scores(*tested(method, Setting(), ("RG",), ("RG",), 0, options), threshold).values(),
@@ -104,5 +105,5 @@ def topology(options):
 
 
 def unseen(options):
-    """Table IV."""
+    """Table IV. The posterior isn't trained, so its row is that of Table III."""
     table([(f"{d}, {kind}", Setting(d), ("SB",), (kind,)) for d, kind in product(DEATH, KINDS)], options)

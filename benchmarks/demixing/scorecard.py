@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 import epihindcast
-from benchmarks.demixing.data import DEATH, GRAPHS, Setting, heading, row, shared
+from benchmarks.demixing.data import DEATH, GRAPHS, Setting, heading, row
+from benchmarks.driver import shared
 
 GRAPHS_OF_A_KIND, OUTBREAKS = 20, 30
 OTHERS = {

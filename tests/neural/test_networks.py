@@ -20,12 +20,15 @@ def example_of(network, puzzle, largest=None):
 
 @eqx.filter_jit
 def output(network, example, noise):
-    return network.logits(example, noise) if isinstance(network, DDmix) else network.chain(example).on[:, 0].T
+    if isinstance(network, Relay):
+        return network.chain(example).on[:, 0].T
+    return network.logits(*jax.tree.map(lambda part: part[None], (example, noise)))[0]
 
 
 @pytest.mark.parametrize(("first_days", "count"), [(False, 6600), (True, 6640)])
 def test_ddmix_has_the_papers_parameters(first_days, count):
-    assert sum(part.size for part in DDmix(20, first_days, np.random.default_rng(0)).parameters) == count
+    network = DDmix(20, first_days, np.random.default_rng(0))
+    assert sum(part.size for part in jax.tree.leaves(network)) == count
 
 
 @pytest.mark.parametrize("kind", [DDmix, Relay])
@@ -83,6 +86,16 @@ def test_the_u_net_matches_one_that_really_pools():
     np.testing.assert_allclose(found, convolve(plain.up, top, adjacency), atol=1e-5)
 
 
+def test_ddmix_normalises_a_batch_by_the_people_in_it():
+    rng = np.random.default_rng(4)
+    network, puzzles = DDmix(DAYS, True, rng), [random_puzzle(rng, people) for people in (8, PEOPLE)]
+    batch = stacked(network, puzzles)
+    for values in eqx.filter_jit(network.prior)(100 * batch.features, batch):
+        present = np.asarray(values)[batch.present > 0]
+        np.testing.assert_allclose(present.mean(axis=0), 0, atol=1e-4)
+        np.testing.assert_allclose(present.std(axis=0), 1, atol=1e-3)
+
+
 def test_only_infection_from_nowhere_is_penalised():
     line = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0.0]])
     chance = np.array([[1, 0, 0], [0, 1, 0], [0, 0.5, 1]])
@@ -108,5 +121,5 @@ def test_ddmixs_terms_have_their_closed_forms():
         4 + DAYS * (1 + np.log(2) ** 2) + bias @ bias,
         (chance[-1] - chance[0]) / DAYS,
     ]
-    terms, _ = eqx.filter_jit(blank.terms)(stacked(blank, [puzzle]), KEY)
+    terms = eqx.filter_jit(blank.terms)(stacked(blank, [puzzle]), KEY)
     np.testing.assert_allclose(terms, expected, rtol=1e-5)

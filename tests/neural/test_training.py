@@ -85,7 +85,7 @@ def test_other_files_are_refused_as_models(ddmix, tmp_path):
     (tmp_path / "cut").write_bytes(ddmix.path.read_bytes()[:-50])
     save_file(arrays, tmp_path / "foreign")
     save_file(
-        arrays | {"best.moments": np.zeros(3, np.float32)},
+        arrays | {"best.prior.scale": np.zeros(3, np.float32)},
         tmp_path / "shape",
         {"epihindcast": json.dumps(about)},
     )

@@ -101,7 +101,7 @@ def _relayed(network: Relay, example: Example) -> Chain:
 
 @eqx.filter_jit
 def _demixed(network: DDmix, example: Example, noise: np.ndarray) -> tuple[Array, Chain]:
-    logits = network.logits(example, jnp.asarray(noise)).T
+    logits = network.logits(*jax.tree.map(lambda part: part[None], (example, noise)))[0].T
     # Shifting a person's logits changes nothing once their duration is given, and keeps the weights in range.
     share = (example.duration + 0.5) / (len(logits) + 1)
     level = jnp.clip(logits - logits.mean(axis=0) + jax.scipy.special.logit(share), -SUREST, SUREST)

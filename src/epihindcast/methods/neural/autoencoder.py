@@ -1,6 +1,6 @@
 """DDmix, the graph conditional variational autoencoder of *Deep Demixing*. Numbers are its equations."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import equinox as eqx
 import jax
@@ -12,9 +12,9 @@ from jax import Array
 from .batch import Example, Graph, Linear, Network, Recipe, on_device, over_people
 from .puzzle import Puzzle
 
-PENALTY = 5e-4
-"""The weight of the squared parameters. The other three terms have weight 1."""
-MOMENTUM, EPSILON = 0.1, 1e-5
+PENALTY = 5e-4 / 2
+"""The weight of the squared parameters. The authors apply the paper's 5e-4 as weight decay, which is this."""
+EPSILON = 1e-5
 """Of batch normalisation."""
 
 
@@ -72,50 +72,40 @@ class Encoder(eqx.Module):
         self.body, self.heads = UNet(inputs, days, rng), Linear(days, 2 * days, rng)
         self.scale, self.shift = on_device(np.ones(2 * days)), on_device(np.zeros(2 * days))
 
-    def raw(self, rows: Array, example: Example) -> Array:
-        return convolve(self.heads, jax.nn.relu(self.body(rows, example)), example.graph, 1)
-
-    def gaussian(self, raw: Array, moments: Array) -> list[Array]:
-        normalised = (raw - moments[0]) * jax.lax.rsqrt(moments[1] + EPSILON)
+    def __call__(self, rows: Array, batch: Example) -> list[Array]:
+        """As in the authors' code, a batch is normalised by its own moments, in prediction too."""
+        raw = jax.vmap(lambda one, of: convolve(self.heads, self.body(one, of), of.graph, 1))(rows, batch)
+        where = batch.present[..., None] > 0
+        mean, variance = raw.mean(axis=(0, 1), where=where), raw.var(axis=(0, 1), where=where)
+        normalised = where * (raw - mean) * jax.lax.rsqrt(variance + EPSILON)
         return jnp.split(normalised * self.scale + self.shift, 2, axis=-1)
 
 
 class DDmix(Network):
-    recipe: ClassVar[Recipe] = Recipe(epochs=50, steps=25, batch=4, patience=10, fresh=False)
+    recipe: ClassVar[Recipe] = Recipe(epochs=50, steps=25, batch=4, people=1000, patience=10, fresh=False)
 
     prior: Encoder
     posterior: Encoder
     expand: UNet
     deproject: UNet
-    moments: Array
-    """The prior's running mean and variance, which aren't trained."""
 
     def __init__(self, days: int, first_days: bool, rng: np.random.Generator) -> None:
         self.prior, self.posterior = Encoder(1 + first_days, days, rng), Encoder(days, days, rng)
         self.expand, self.deproject = UNet(1 + first_days, days, rng), UNet(2 * days, days, rng)
-        self.moments = on_device(np.repeat([[0], [1]], 2 * days, axis=1))
-
-    @property
-    def parameters(self) -> list[Array]:
-        return jax.tree.leaves((self.prior, self.posterior, self.expand, self.deproject))
 
     @staticmethod
     def features(puzzle: Puzzle) -> np.ndarray:
         """Equation 1, and the first day counted from 1, which is 0 where it isn't given."""
         return np.column_stack([puzzle.duration, puzzle.first_day + 1]) / puzzle.days
 
-    def loss(self, batch: Example, key: Array) -> tuple[Array, Array]:
+    def loss(self, batch: Example, key: Array) -> Array:
         """Equation 5."""
-        terms, moments = self.terms(batch, key)
-        return terms @ jnp.array([1, 1, PENALTY, 1]), moments
+        return self.terms(batch, key) @ jnp.array([1, 1, PENALTY, 1])
 
-    def terms(self, batch: Example, key: Array) -> tuple[Array, Array]:
+    def terms(self, batch: Example, key: Array) -> Array:
         """Equations 6 to 9, the first two and the last as means over people and days."""
-        prior = jax.vmap(self.prior.raw)(self._observed(batch), batch)
-        posterior = jax.vmap(self.posterior.raw)(batch.truth, batch)
-        moments = _moments(prior, batch.present)
-        mean_p, log_p = self.prior.gaussian(prior, moments)
-        mean_q, log_q = self.posterior.gaussian(posterior, _moments(posterior, batch.present))
+        mean_p, log_p = self.prior(self._observed(batch), batch)
+        mean_q, log_q = self.posterior(batch.truth, batch)
         divergence = (
             log_q - log_p + (jnp.exp(2 * log_p) + (mean_p - mean_q) ** 2) / (2 * jnp.exp(2 * log_q)) - 0.5
         )
@@ -124,21 +114,18 @@ class DDmix(Network):
         terms = [
             over_people(divergence, batch.present),
             over_people(optax.sigmoid_binary_cross_entropy(logits, batch.truth), batch.present),
-            sum(jnp.sum(parameter**2) for parameter in self.parameters),
+            sum(jnp.sum(parameter**2) for parameter in jax.tree.leaves(self)),
             over_people(jax.vmap(unexplained)(jax.nn.sigmoid(logits), batch.graph), batch.present),
         ]
-        return jnp.array(terms), moments
+        return jnp.array(terms)
 
-    def noting(self, seen: Array) -> Self:
-        return eqx.tree_at(lambda net: net.moments, self, self.moments + MOMENTUM * (seen - self.moments))
+    def logits(self, batch: Example, noise: Array) -> Array:
+        """For one draw from the prior, given as standard normal numbers by outbreak, person and day."""
+        mean, log_spread = self.prior(self._observed(batch), batch)
+        return jax.vmap(self._decode)(mean + jnp.exp(log_spread) * noise, batch)
 
-    def logits(self, example: Example, noise: Array) -> Array:
-        """For one draw from the prior, given as standard normal numbers by person and day."""
-        mean, log_spread = self.prior.gaussian(self.prior.raw(self._observed(example), example), self.moments)
-        return self._decode(mean + jnp.exp(log_spread) * noise, example)
-
-    def timeline(self, example: Example, key: Array) -> Array:
-        return jax.nn.sigmoid(self.logits(example, jax.random.normal(key, example.truth.shape)))
+    def timelines(self, batch: Example, key: Array) -> Array:
+        return jax.nn.sigmoid(self.logits(batch, jax.random.normal(key, batch.truth.shape)))
 
     def _observed(self, example: Example) -> Array:
         return example.features[..., : len(self.expand.down.weight)]
@@ -152,8 +139,3 @@ def unexplained(chance: Array, graph: Graph) -> Array:
     """Equation 9: infection beyond what a person and their contacts had the day before."""
     eve = chance[:, :-1]
     return jnp.pad(jax.nn.relu(chance[:, 1:] - eve - graph.gather(eve)), ((0, 0), (1, 0)))
-
-
-def _moments(raw: Array, present: Array) -> Array:
-    where = present[..., None] > 0
-    return jnp.stack([raw.mean(axis=(0, 1), where=where), raw.var(axis=(0, 1), where=where)])

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -54,7 +54,9 @@ class Recipe:
     steps: int
     """In an epoch."""
     batch: int
-    """Outbreaks in a step, for networks of 100 people or fewer. Larger ones take fewer."""
+    """Outbreaks in a step."""
+    people: int
+    """About the most in a step, so that a large network takes fewer outbreaks."""
     patience: int
     """Training stops after so many epochs without a better held-out error."""
     fresh: bool
@@ -74,15 +76,12 @@ class Network(eqx.Module):
         """A row for each person."""
 
     @abstractmethod
-    def loss(self, batch: Example, key: Array) -> tuple[Array, Any]:
-        """And whatever `noting` should be told."""
-
-    def noting(self, seen: Any) -> Self:
-        return self
+    def loss(self, batch: Example, key: Array) -> Array:
+        """What training minimises."""
 
     @abstractmethod
-    def timeline(self, example: Example, key: Array) -> Array:
-        """The chance that each person was infectious on each day."""
+    def timelines(self, batch: Example, key: Array) -> Array:
+        """By outbreak, person and day: the chance of being infectious."""
 
 
 def stacked(network: Network, puzzles: Sequence[Puzzle], largest: tuple[int, int] | None = None) -> Example:
@@ -115,11 +114,6 @@ def stacked(network: Network, puzzles: Sequence[Puzzle], largest: tuple[int, int
     )
 
 
-@eqx.filter_jit
-def timelines(network: Network, batch: Example, key: Array) -> Array:
-    return jax.vmap(network.timeline)(batch, jax.random.split(key, len(batch.present)))
-
-
 class Linear(eqx.Module):
     """Acts on each row. It is drawn by NumPy, which has nothing to compile."""
 
@@ -137,10 +131,6 @@ class Linear(eqx.Module):
 
 def on_device(values: np.ndarray) -> Array:
     return jax.device_put(values.astype(np.float32))
-
-
-def key_from(rng: np.random.Generator) -> Array:
-    return jax.random.key(int(rng.integers(2**31)))
 
 
 def over_people(values: Array, present: Array) -> Array:

@@ -53,7 +53,7 @@ class Layer(eqx.Module):
 
 
 class Relay(Network):
-    recipe: ClassVar[Recipe] = Recipe(epochs=20, steps=200, batch=8, patience=10, fresh=True)
+    recipe: ClassVar[Recipe] = Recipe(epochs=20, steps=200, batch=8, people=800, patience=10, fresh=True)
 
     embed: Linear
     layers: list[Layer]
@@ -102,16 +102,16 @@ class Relay(Network):
         logits = 2 * self.read(_normalised(state)).T.reshape(self.days, 3, -1) + USUAL
         return paths.chain_of(SUREST * jnp.tanh(logits / SUREST), example.duration, example.first_day)
 
-    def loss(self, batch: Example, key: Array) -> tuple[Array, None]:
+    def loss(self, batch: Example, key: Array) -> Array:
         """The log score of the true paths, which only calibrated probabilities minimise."""
         everyone = jax.tree.map(
             lambda part: jnp.moveaxis(part, 0, -2).reshape(*part.shape[1:-1], -1), jax.vmap(self.chain)(batch)
         )
         scores = paths.log_chance(everyone, batch.truth.reshape(-1, self.days).T)
-        return -jnp.sum(scores * batch.present.ravel()) / batch.present.sum(), None
+        return -jnp.sum(scores * batch.present.ravel()) / batch.present.sum()
 
-    def timeline(self, example: Example, key: Array) -> Array:
-        return paths.marginals(self.chain(example))[0].T
+    def timelines(self, batch: Example, key: Array) -> Array:
+        return jax.vmap(lambda example: paths.marginals(self.chain(example))[0].T)(batch)
 
 
 def _normalised(state: Array) -> Array:

@@ -16,7 +16,7 @@ import optax
 from epihindcast.methods.run import Run
 
 from .autoencoder import DDmix
-from .batch import Example, Network, Recipe, key_from, stacked, timelines
+from .batch import Example, Network, Recipe, stacked
 from .lessons import Lessons
 from .puzzle import Puzzle
 from .relay import Relay
@@ -92,7 +92,7 @@ def epochs_of(training: Training, lessons: Lessons, run: Run) -> Iterator[Traini
             run.progress(doing, (epoch + step / steps) / training.epochs)
             chosen = lessons.draw(size, rng) if fresh else puzzles[step * size : (step + 1) * size]
             batch = stacked(network, chosen, lessons.largest)
-            network, state = _step(network, state, batch, np.array(rng.integers(2**31), np.int32), optimiser)
+            network, state = _step(network, state, batch, _seed(rng), optimiser)
         error, claimed = held_out_error(network, lessons, run)
         if not isfinite(error):
             raise FloatingPointError("Training diverged.")
@@ -122,17 +122,22 @@ def predict(
     rng: np.random.Generator,
     largest: tuple[int, int] | None = None,
 ) -> Iterator[np.ndarray]:
-    """Each puzzle's timeline."""
+    """Each puzzle's timeline. The last batch is filled up with the first puzzles."""
     size = max(1, min(len(puzzles), PEOPLE_AT_ONCE // max(100, *(puzzle.people for puzzle in puzzles))))
     for first in range(0, len(puzzles), size):
-        part = list(puzzles[first : first + size])
-        batch = stacked(network, part + part[:1] * (size - len(part)), largest)
-        for puzzle, timeline in zip(part, np.asarray(timelines(network, batch, key_from(rng))), strict=False):
+        part = [puzzles[index % len(puzzles)] for index in range(first, first + size)]
+        timelines = np.asarray(_timelines(network, stacked(network, part, largest), _seed(rng)))
+        for puzzle, timeline in zip(puzzles[first : first + size], timelines, strict=False):
             yield timeline[: puzzle.people]
 
 
+def _seed(rng: np.random.Generator) -> np.ndarray:
+    """An array, as a plain number would be compiled in."""
+    return np.array(rng.integers(2**31), np.int32)
+
+
 def _batch_size(recipe: Recipe, lessons: Lessons) -> int:
-    return max(1, min(recipe.batch, round(recipe.batch * 100 / lessons.largest[0])))
+    return max(1, min(recipe.batch, round(recipe.people / lessons.largest[0])))
 
 
 @cache
@@ -145,6 +150,11 @@ def _optimiser(kind: type[Network], steps: int) -> optax.GradientTransformation:
 def _step(
     network: Network, state: Any, batch: Example, seed: np.ndarray, optimiser: optax.GradientTransformation
 ) -> tuple[Network, Any]:
-    slope, seen = jax.grad(lambda net: net.loss(batch, jax.random.key(seed)), has_aux=True)(network)
+    slope = jax.grad(lambda net: net.loss(batch, jax.random.key(seed)))(network)
     change, state = optimiser.update(slope, state, network)
-    return eqx.apply_updates(network, change).noting(seen), state
+    return eqx.apply_updates(network, change), state
+
+
+@eqx.filter_jit
+def _timelines(network: Network, batch: Example, seed: np.ndarray) -> jax.Array:
+    return network.timelines(batch, jax.random.key(seed))
