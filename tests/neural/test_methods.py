@@ -139,17 +139,24 @@ def test_a_model_refuses_what_it_wasnt_made_for(learned, change, cause):
 
 
 def test_a_model_is_for_one_method(ddmix):
-    with pytest.raises(InputError, match="the method ddmix, not learned"):
+    with pytest.raises(InputError, match="the method ddmix, not learned") as refusal:
         reconstruct(study_of(), "learned", model=ddmix)
+    assert str(ddmix.path) in str(refusal.value)
+
+
+def test_a_model_can_be_validated(learned):
+    validation = epihindcast.validate(study_of(), 3, "learned", model=learned)
+    assert validation.replicates.height == 3 and validation.run["options"] == {"model": str(learned.path)}
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "equinox", None)
     for call in (
         lambda: reconstruct(study_of(), "ddmix"),
+        lambda: reconstruct(study_of(), "learned", model=tmp_path / "m"),
         lambda: epihindcast.train(study_of(), tmp_path / "m"),
     ):
-        with pytest.raises(InputError, match=r"equinox.*epihindcast\[neural\]"):
+        with pytest.raises(InputError, match=r'equinox.*clone.*pip install "\.\[neural\]"'):
             call()
 
 

@@ -11,7 +11,8 @@ from safetensors.numpy import load_file, save_file
 from epihindcast import InputError, reconstruct, train
 from epihindcast.cli import run
 from epihindcast.io import write_study
-from epihindcast.methods.neural import lessons, storage
+from epihindcast.io.models import read_model, write_model
+from epihindcast.methods.neural import lessons
 from epihindcast.methods.neural.autoencoder import DDmix
 from epihindcast.methods.run import Run
 from neural.studies import DAYS, PEOPLE, WAVE, study_of
@@ -47,7 +48,7 @@ def test_training_stops_early_and_keeps_its_best_epoch(monkeypatch, tmp_path):
     monkeypatch.setattr(DDmix, "recipe", replace(DDmix.recipe, patience=1))
     monkeypatch.setattr("epihindcast.methods.neural.training.held_out_error", held_out_error)
     assert train(study_of(), tmp_path / "model", "ddmix").errors == (0.2, 0.3)
-    saved = storage.read(tmp_path / "model").best.expand.up.weight
+    saved = read_model(tmp_path / "model").best.expand.up.weight
     assert np.array_equal(saved, seen[0].expand.up.weight) and not np.array_equal(
         saved, seen[1].expand.up.weight
     )
@@ -98,8 +99,8 @@ def test_other_files_are_refused_as_models(ddmix, tmp_path):
 
 
 def test_a_model_that_was_too_sure_says_so(learned, tmp_path):
-    model = storage.read(learned)
-    storage.write(replace(model, claimed=model.error / 2), tmp_path / "model")
+    model = read_model(learned)
+    write_model(replace(model, claimed=model.error / 2), tmp_path / "model")
     for path, sure in ((learned, False), (tmp_path / "model", True)):
         assert ("too sure" in reconstruct(study_of(), "learned", model=path).summary["doubts"][0]) == sure
 

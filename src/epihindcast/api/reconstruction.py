@@ -18,6 +18,7 @@ from epihindcast.io.results.exports import TABLES, chosen
 from epihindcast.io.results.folder import replacing
 from epihindcast.io.results.summary import plain, summarise
 from epihindcast.io.results.text import write_csv
+from epihindcast.methods.neural import NEURAL, require_libraries
 from epihindcast.methods.run import Progress, Run, quiet
 from epihindcast.model.estimate import Estimate
 from epihindcast.model.study import Study
@@ -170,7 +171,9 @@ def reconstruct(
     """
     check_request(study, seed)
     with open_executor(threads, cluster) as executor:
-        estimate = methods.estimate(study, method, Run(int(seed), executor, progress), **options)
+        estimate = methods.estimate(
+            study, method, Run(int(seed), executor, progress), **opened(method, options)
+        )
     run = plain({"method": method, "options": options, "seed": seed, "version": __version__})
     return Reconstruction(study, estimate, run)
 
@@ -178,6 +181,17 @@ def reconstruct(
 def load_result(folder: str | PathLike[str]) -> Reconstruction:
     """Read back what `Reconstruction.write` wrote."""
     return Reconstruction(**archive.read_archive(Path(folder, archive.NAME).expanduser()))
+
+
+def opened(method: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options as a method takes them: with a trained model in place of its path."""
+    if method not in NEURAL or options.get("model") is None:
+        return options
+    require_libraries(method)
+
+    from epihindcast.io.models import read_model
+
+    return options | {"model": read_model(options["model"])}
 
 
 def check_request(study: Study, seed: int) -> None:

@@ -62,9 +62,10 @@ def train(
         )
     require_libraries(method)
 
-    from epihindcast.methods.neural import lessons, storage, training
+    from epihindcast.io.models import read_model, write_model
+    from epihindcast.methods.neural import lessons, training
 
-    model = storage.read(path) if resume else None
+    model = read_model(path) if resume else None
     if model and epochs not in (None, model.epochs):
         remedy = "Resume it with those, or train a new model."
         raise InputError(f"Its training was planned for {model.epochs} epochs.", remedy, str(path))
@@ -83,7 +84,6 @@ def train(
         model = model or training.Training.begin(taught, run.seed, epochs and int(epochs))
         errors = model.errors
         for latest in training.epochs_of(model, taught, run):
-            with refusals_explained(path):
-                storage.write(latest, path)
+            write_model(latest, path)
             errors = latest.errors
     return Trained(path, errors)

@@ -15,7 +15,7 @@ from epihindcast import __version__
 from epihindcast.advice.calibration import CALIBRATED, judge, reliability
 from epihindcast.advice.schedules import Schedule, rescheduled
 from epihindcast.advice.trials import Plan, Score, trial
-from epihindcast.api.reconstruction import check_request
+from epihindcast.api.reconstruction import check_request, opened
 from epihindcast.errors import InputError
 from epihindcast.io.results.folder import replacing
 from epihindcast.io.results.summary import plain
@@ -88,7 +88,7 @@ def validate(
             raise InputError(f"The true {name} can't be {value!r}.", "Give a chance from 0 to 1.")
     accuracy = {name: float(value) for name, value in given.items() if value is not None}
     studies = [rescheduled(study, schedule) for schedule in schedules]
-    plan = Plan(studies, Simulator(study), accuracy, method, options, int(seed))
+    plan = Plan(studies, Simulator(study), accuracy, method, opened(method, options), int(seed))
 
     outcomes: list[list[Score | InputError]] = []
     # Batches let progress be shown, but would leave a large cluster idle.

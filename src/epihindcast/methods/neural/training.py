@@ -46,6 +46,8 @@ class Training:
     best: Network
     latest: Network
     optimiser_state: Any
+    file: str = ""
+    """Where it was read from, for messages."""
 
     @staticmethod
     def begin(

@@ -1,4 +1,4 @@
-"""A model as one safetensors file: arrays and JSON, and nothing that runs."""
+"""A trained model as one safetensors file: arrays and JSON, and nothing that runs. Needs the neural extra."""
 
 import json
 from dataclasses import asdict, replace
@@ -15,10 +15,10 @@ from safetensors.numpy import save
 
 from epihindcast import __version__
 from epihindcast.errors import InputError
-
-from .puzzle import MOST_DAYS
-from .remit import Remit
-from .training import Training, new_network
+from epihindcast.io.results.folder import refusals_explained
+from epihindcast.methods.neural.puzzle import MOST_DAYS
+from epihindcast.methods.neural.remit import Remit
+from epihindcast.methods.neural.training import Training, new_network
 
 FORMAT = 1
 """Raise this when a network, its features or the description changes."""
@@ -34,18 +34,21 @@ class Description(BaseModel):
     claimed: float
 
 
-def write(model: Training, path: Path) -> None:
+def write_model(model: Training, path: Path) -> None:
     """The earlier file stays whole until the new one is."""
     about = {"format": FORMAT, "version": __version__, "remit": asdict(model.remit)}
     about |= {name: getattr(model, name) for name in ("seed", "epochs", "steps", "errors", "claimed")}
     named = jax.tree.leaves_with_path(_arrays(model))
     content = save({_name(key): np.asarray(array) for key, array in named}, {KEY: json.dumps(about)})
-    with TemporaryDirectory(prefix=".epihindcast-writing-", dir=path.parent) as staging:
+    with (
+        refusals_explained(path),
+        TemporaryDirectory(prefix=".epihindcast-writing-", dir=path.parent) as staging,
+    ):
         Path(staging, path.name).write_bytes(content)
         Path(staging, path.name).replace(path)
 
 
-def read(path: str | PathLike[str]) -> Training:
+def read_model(path: str | PathLike[str]) -> Training:
     remedy = "Name a file that `epihindcast train` wrote."
     if not isinstance(path, str | PathLike):
         raise InputError(f"A {type(path).__name__} isn't the path of a model.", remedy)
@@ -53,7 +56,7 @@ def read(path: str | PathLike[str]) -> Training:
         with safe_open(Path(path).expanduser(), "numpy") as file:
             about = json.loads(file.metadata()[KEY])
             if about["format"] == FORMAT:
-                return _filled(Description(**about), file)
+                return replace(_filled(Description(**about), file), file=str(path))
     except FileNotFoundError:
         raise InputError("There is no such file.", remedy, str(path)) from None
     except (OSError, SafetensorError, ValueError, LookupError, TypeError):
@@ -72,13 +75,14 @@ def _filled(about: Description, file: Any) -> Training:
     if not 2 <= about.remit.days <= MOST_DAYS:
         raise ValueError(about.remit.days)
     blank = Training.blank(about.remit, about.seed, about.epochs, about.steps, new_network(about.remit, 0))
-    return replace(
-        blank, errors=about.errors, claimed=about.claimed, **jax.tree.map_with_path(stored, _arrays(blank))
-    )
+    blank = replace(blank, errors=about.errors, claimed=about.claimed)
+    return replace(blank, **jax.tree.map_with_path(stored, _arrays(blank)))
 
 
 def _arrays(model: Training) -> dict[str, Any]:
-    return {"best": model.best, "latest": model.latest, "optimiser_state": model.optimiser_state}
+    """A finished model leaves out what resuming needs, so it doesn't depend on the optimiser's layout."""
+    names = ("best",) if model.finished else ("best", "latest", "optimiser_state")
+    return {name: getattr(model, name) for name in names}
 
 
 def _name(key: Any) -> str:
