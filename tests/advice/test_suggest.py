@@ -15,7 +15,7 @@ from epihindcast import InputError, Reconstruction, suggest
 from epihindcast.advice.design import JOINERS, Assay, Sample, choose
 from epihindcast.cli import run
 from epihindcast.io import write_template
-from epihindcast.io.results.exports import write_sheets
+from epihindcast.io.results.workbook import write_sheets
 from epihindcast.model.assumptions import Accuracy, Chance
 from epihindcast.model.estimate import Estimate
 from epihindcast.model.evidence import Evidence, Kind, Sites

@@ -1,8 +1,10 @@
 """Writing is all or none, and loses nothing of the user's."""
 
+import errno
 import json
 from datetime import date
 from pathlib import Path
+from zipfile import ZipFile
 
 import fastexcel
 import networkx as nx
@@ -129,6 +131,16 @@ def test_a_table_too_long_for_a_sheet_is_not_cut_short(tmp_path, monkeypatch):
     prior_result(10).write(tmp_path, "excel")
     sheet = fastexcel.read_excel(tmp_path / "exports/results.xlsx").load_sheet("timeline").to_polars()
     assert sheet.is_empty() and "See timeline.csv" in sheet.columns[0]
+
+
+def test_a_full_disk_is_explained_and_leaves_no_broken_workbook(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(ZipFile, "write", full)
+    with pytest.raises(InputError, match="No space left"):
+        epihindcast.suggest(prior_result(5)).write(tmp_path / "lab.xlsx")
+    assert contents(tmp_path) == {}
 
 
 def test_a_simulation_loads_back_as_a_study_and_a_truth(tmp_path):

@@ -14,8 +14,8 @@ from epihindcast.advice.suggestion import asks_if_ever_infected, next_tests
 from epihindcast.errors import InputError
 from epihindcast.io.ledger import quoted
 from epihindcast.io.results import tables
-from epihindcast.io.results.exports import write_sheets
 from epihindcast.io.results.folder import refusals_explained
+from epihindcast.io.results.workbook import write_sheets
 from epihindcast.io.sources.entries import SUGGESTED
 
 if TYPE_CHECKING:

@@ -19,7 +19,9 @@ from epihindcast.model import assumptions, estimate, evidence, histories, networ
 
 NAME = "draws.arrow"
 FORMAT = 1
-"""Raise this when a class of the model gains, loses or changes a field."""
+"""A class of the model may gain a field with a default, which earlier files then take. Any other change to
+the fields needs a new format, and a migration here."""
+REMEDY = "If a later version wrote it, upgrade epihindcast. Otherwise reconstruct the study again."
 
 _CLASSES = {
     name: member
@@ -45,11 +47,12 @@ def read_archive(path: Path) -> dict[str, Any]:
         if layout["format"] == FORMAT:
             return dict(_unpack(layout["content"], table))
     except FileNotFoundError:
-        raise InputError("There is no such file.", "Name a folder of results.", str(path)) from None
+        remedy = "Name a folder of results. Pseudonymised ones lack this file: use a run with real ids."
+        raise InputError("There is no such file.", remedy, str(path)) from None
     except (OSError, ValueError, LookupError, TypeError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"It can't be read: {error}.", "Reconstruct the study again.", str(path)) from None
+        raise InputError(f"It can't be read: {error}.", REMEDY, str(path)) from None
     cause = f"It is in format {layout['format']}, and this version reads format {FORMAT}."
-    raise InputError(cause, "Use the version that wrote it, or reconstruct the study again.", str(path))
+    raise InputError(cause, REMEDY, str(path))
 
 
 def _pack(value: Any, columns: list[pl.Series]) -> Any:

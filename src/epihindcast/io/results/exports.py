@@ -1,15 +1,15 @@
 """The results in other programs' formats."""
 
 from collections.abc import Callable, Iterable
-from datetime import date
 from pathlib import Path
-from typing import Any, Protocol
 
 import polars as pl
 
 from epihindcast.errors import InputError
+from epihindcast.io.results import Result
 from epihindcast.io.results.summary import flattened
 from epihindcast.io.results.text import write_csv
+from epihindcast.io.results.workbook import write_sheets
 
 TABLES = ("infections", "timeline", "transmissions", "curve", "doubted_tests")
 SHOWN = 0.05
@@ -19,65 +19,14 @@ CONTROL_PICTURES = {chr(code): chr(0x2400 + code) for code in range(32) if chr(c
 """XML can't hold these codes, but Unicode has a symbol for each."""
 
 
-class Result(Protocol):
-    @property
-    def infections(self) -> pl.DataFrame: ...
-    @property
-    def transmissions(self) -> pl.DataFrame: ...
-    @property
-    def summary(self) -> dict[str, Any]: ...
-
-
 def excel(result: Result, folder: Path) -> None:
-    from xlsxwriter import Workbook
-
-    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": str(folder)}
-    with Workbook(folder / "results.xlsx", options) as book:
-        bold = book.add_format({"bold": True})
-        _fill(book.add_worksheet("summary"), ["figure", "value"], flattened(result.summary), bold, 45)
-        for name in TABLES:
-            table, sheet = getattr(result, name), book.add_worksheet(name)
-            if table.height < SHEET_ROWS:
-                _fill(sheet, table.columns, table.iter_rows(), bold, 19)
-                sheet.autofilter(0, 0, table.height, table.width - 1)
-            else:
-                sheet.write_string(0, 0, f"Its {table.height:,} rows don't fit on a sheet. See {name}.csv.")
-
-
-def write_sheets(path: Path, sheets: dict[str, pl.DataFrame]) -> None:
-    from xlsxwriter import Workbook
-
-    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
-    with path.open("xb") as file, Workbook(file, options) as book:
-        bold = book.add_format({"bold": True})
-        for name, table in sheets.items():
-            _fill(book.add_worksheet(name), table.columns, table.iter_rows(), bold, 16)
-
-
-def _fill(sheet: Any, headings: list[str], rows: Iterable[tuple[Any, ...]], bold: Any, width: int) -> None:
-    sheet.add_write_handler(str, _write_text)
-    sheet.add_write_handler(date, _write_date)
-    sheet.set_column(0, len(headings) - 1, width)
-    sheet.freeze_panes(1, 0)
-    sheet.write_row(0, 0, headings, bold)
-    for index, row in enumerate(rows, 1):
-        sheet.write_row(index, 0, row)
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
-    """Never as a formula or a link; nor as raw XML, which is how XlsxWriter takes `<r>...</r>`."""
-    if text.startswith("<r>"):
-        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    return sheet.write_string(row, column, text, style)
-
-
-def _write_date(sheet: Any, row: int, column: int, day: date, style: Any = None) -> Any:
-    """Excel's calendar begins in 1900, so an earlier date is text."""
-    return (
-        sheet.write_datetime(row, column, day)
-        if day.year > 1900
-        else sheet.write_string(row, column, str(day))
-    )
+    figures, values = zip(*flattened(result.summary), strict=True)
+    sheets = {"summary": pl.DataFrame({"figure": figures, "value": pl.Series(values, dtype=pl.Object)})}
+    for name in TABLES:
+        table = getattr(result, name)
+        note = f"Its {table.height:,} rows don't fit on a sheet. See {name}.csv."
+        sheets[name] = table if table.height < SHEET_ROWS else pl.DataFrame(schema=[note])
+    write_sheets(folder / "results.xlsx", sheets)
 
 
 def parquet(result: Result, folder: Path) -> None:

@@ -14,7 +14,7 @@ from epihindcast.io.ledger import counted
 from epihindcast.io.results.folder import refusals_explained
 from epihindcast.io.results.text import FORMULA, write_csv
 from epihindcast.model.estimate import Estimate, Marginals
-from epihindcast.model.evidence import Kind
+from epihindcast.model.evidence import UNKNOWN, Kind
 from epihindcast.model.histories import OUTSIDE, UNTRACED, Histories
 from epihindcast.model.study import Study
 
@@ -59,6 +59,7 @@ def extend_key(path: Path, results: Path, study: Study) -> Key:
                 taken.add(pseudonym)
     if missing:
         table = pl.DataFrame([(*each, pseudonym) for each, pseudonym in key.items()], COLUMNS, orient="row")
+        path = path.resolve()  # a link to the key stays a link
         with refusals_explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -82,6 +83,8 @@ def disguise(study: Study, estimate: Estimate, key: Key) -> tuple[Study, Estimat
         changed = {name: (site if name == "site" else person)[getattr(table, name)] for name in columns}
         rows = np.lexsort(list(changed.values())[::-1])
         arrays = {name: each for name, each in vars(table).items() if isinstance(each, np.ndarray)} | changed
+        if "row" in arrays:  # users' tables are often in order of name
+            arrays["row"] = np.full(len(rows), UNKNOWN)
         return replace(table, **{name: each[rows] for name, each in arrays.items() if name != "kind"})
 
     network, evidence, start = study.network, study.evidence, study.assumptions.introductions

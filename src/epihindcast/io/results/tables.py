@@ -98,10 +98,15 @@ def curve(study: Study, estimate: Estimate) -> pl.DataFrame:
     return pl.DataFrame([dates(study, np.arange(days)).alias("date"), *padded])
 
 
+def p_wrong(study: Study, estimate: Estimate) -> np.ndarray:
+    """For each test. It is 0 where the method doesn't weigh them."""
+    positive = study.evidence.tests.positive.astype(float)
+    return rounded(np.abs(positive - (positive if estimate.test_truth is None else estimate.test_truth)))
+
+
 def doubted_tests(study: Study, estimate: Estimate) -> pl.DataFrame:
     tests, sites = study.evidence.tests, study.evidence.sites
-    truth = tests.positive if estimate.test_truth is None else estimate.test_truth
-    wrong = rounded(np.abs(tests.positive - np.asarray(truth, float)))
+    wrong = p_wrong(study, estimate)
     rows = np.flatnonzero(wrong >= DOUBTED)
     rows = rows[np.argsort(-wrong[rows], kind="stable")]
     text = {
@@ -109,7 +114,8 @@ def doubted_tests(study: Study, estimate: Estimate) -> pl.DataFrame:
         "site": [sites.names[site] for site in tests.site[rows]],
         "result": ["positive" if positive else "negative" for positive in tests.positive[rows]],
     }
-    numbers = {"date": dates(study, tests.last[rows]), "p_wrong": wrong[rows], "row": tests.row[rows]}
+    day, row = dates(study, tests.last[rows]), _blank_if_negative(tests.row[rows])
+    numbers = {"date": day, "p_wrong": wrong[rows], "row": row}
     return pl.DataFrame(text | numbers, schema_overrides=dict.fromkeys(text, pl.String))
 
 
