@@ -127,6 +127,7 @@ def test_a_method_that_traces_nobody_and_an_outbreak_of_nobody(read, result):
     records["infector"][records["infector"] >= 0] = UNTRACED
     untraced = replace(result.estimate, draws=Histories(records, result.estimate.draws.count))
     page = read(replace(result, estimate=untraced))
+    assert page.locator("#network").count() == 0 and page.locator("#heatmap svg").count() > 0
     assert "doesn't say who infected whom" in choose(page, THIRD)["text"]
     page = read(replace(result, estimate=Estimate.of(Histories(records[:0], 50), 6, 10)))
     assert "Probably over" in page.inner_text("#trend") and "No test" in page.inner_text("#next")

@@ -9,12 +9,13 @@ from html import unescape
 from pathlib import Path
 from zipfile import ZipFile
 
+import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 from front.studies import contacts, contents, stays, study_of
 
-from epihindcast import InputError, Reconstruction, load
+from epihindcast import InputError, Reconstruction, load, load_result, reconstruct
 from epihindcast.cli import run
 from epihindcast.io import write_template
 from epihindcast.io.results.exports import EXPORTS
@@ -23,6 +24,7 @@ from epihindcast.model.assumptions import Chance, Days, Disease
 from epihindcast.model.estimate import Estimate
 from epihindcast.model.histories import INFECTION, Histories
 from epihindcast.model.network import Network
+from epihindcast.model.period import Period
 from epihindcast.report import charts, findings, words
 from epihindcast.report.settings import by_setting
 from report.names import GROUP, POOL
@@ -74,6 +76,43 @@ def test_a_link_is_shared_among_the_settings_where_the_pair_met_that_day():
     )
 
 
+def test_stays_last_as_long_as_an_undated_outbreak_does():
+    network = Network(
+        stays=stays((0, 0, 0, 2, 1), (1, 0, 0, 2, 1)), settings=("a", "b"), diluted=(False, False)
+    )
+    study = study_of(network=network, disease=Disease((Chance(0.1),) * 2, Days(9)))
+    result = told([(0, -1, -1), (1, 0, 4)], study)
+    result = replace(result, study=replace(study, period=Period(0, 3, closed=True)))
+    assert dict(by_setting(result).select("setting", "estimate").rows()) == {"b": 1, "a": 0}
+
+
+def test_the_wording_suits_the_evidence_and_the_method(tmp_path):
+    def page(result, method, **stated):
+        tests = pl.DataFrame({"person": ["b", "c"], "result": result})
+        tables = {"contacts": nx.path_graph("abc"), "tests": tests}
+        study = load(**tables, transmission=0.3, infectious_days=1, sensitivity=1, specificity=1, **stated)
+        reconstruct(study, method).write(tmp_path, report=True)
+        text = (tmp_path / "report.html").read_text(encoding="utf-8")
+        return " ".join(unescape(text[text.index("<main>") : text.index("</main>")]).split())
+
+    clear = page("negative", "posterior", initial=0.1)
+    assert "Nothing shows any infection" in clear and "can't tell who" not in clear
+    assert "must find past infection" in clear
+    one = page("positive", "mle", source="a")
+    assert "as stated" in one and "No other single answer is likelier" in one
+    assert not re.search("median|likelier infected|more likely wrong|Learned", one)
+    assert "Some of these figures can't be trusted" in page("positive", "mle", single=True)
+
+
+def test_a_doubted_tests_row_does_not_give_a_pseudonym_away(result, tmp_path):
+    result = replace(result, estimate=replace(result.estimate, test_truth=np.zeros(2)))
+    assert result.doubted_tests["row"].null_count() == 0
+    result.write(tmp_path / "out", report=True, pseudonymise=tmp_path / "key.csv")
+    assert pl.read_csv(tmp_path / "out/doubted_tests.csv")["row"].to_list() == [None, None]
+    with pytest.raises(InputError, match="Pseudonymised"):
+        load_result(tmp_path / "out")
+
+
 @pytest.mark.parametrize(
     ("days", "verdict"),
     [((12, 13, 19), "Probably growing"), ((6, 12, 13), "Probably slowing"), ((12, 13), "Probably not")],
@@ -120,8 +159,8 @@ def test_pseudonyms_hide_every_id_and_the_key_leads_back(result, tmp_path):
 
     real = {pseudonym: name for (_, name), pseudonym in pseudonyms.items()}
     for name in ("infections", "timeline", "transmissions", "doubted_tests"):
-        original = getattr(result, name)
-        hidden = pl.read_parquet(out / f"exports/{name}.parquet")
+        original = getattr(result, name).drop("row", strict=False)
+        hidden = pl.read_parquet(out / f"exports/{name}.parquet").drop("row", strict=False)
         assert (
             hidden.with_columns(pl.col(pl.String).replace(real))
             .sort(pl.all())

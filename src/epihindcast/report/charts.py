@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from epihindcast.io.results.tables import DOUBTED, dates
+from epihindcast.io.results import Result
+from epihindcast.io.results.tables import DOUBTED, dates, p_wrong
 from epihindcast.metrics import likeliest_infector
 from epihindcast.model.evidence import UNKNOWN, Kind
-from epihindcast.report import Result, words
-from epihindcast.report.findings import CLEAR
+from epihindcast.report import words
+from epihindcast.report.findings import CLEAR, exposure_days
 
 Figure = dict[str, Any]
 BLUE, RED, INK, GREY = "#0072b2", "#d55e00", "#1c2733", "#8794a1"
@@ -24,7 +25,7 @@ FAINT = 0.2
 """Less likely people and links aren't drawn."""
 QUIET = 0.02
 """A day on which fewer people are expected to be infectious or newly infected is empty."""
-LABEL = 22
+LABEL, FEW_DAYS = 22, 7
 
 
 def curve(result: Result) -> Figure:
@@ -40,6 +41,7 @@ def curve(result: Result) -> Figure:
         edge = line | {"line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
         low, high, mean = (table[name + end].drop_nulls().to_list() for end in ("_low", "_high", ""))
         traces += [edge | {"y": low}, edge | {"y": high, "fill": "tonexty", "fillcolor": tint}]
+        line["mode"] = "lines" if len(mean) > 1 else "markers"
         traces.append(line | {"y": mean, "name": label, "line": {"color": colour, "width": 2.5}})
     if cases is not None and (dated := cases.onset != UNKNOWN).any():
         onsets = np.bincount(cases.onset[dated], minlength=table.height).tolist()
@@ -55,7 +57,7 @@ def curve(result: Result) -> Figure:
 
 def network(result: Result) -> Figure:
     """Each person stands at their median day of exposure, below their likeliest infector."""
-    table, when, link = result.infections, _exposure_day(result), likeliest_infector(result.estimate)[1]
+    table, when, link = result.infections, exposure_days(result), likeliest_infector(result.estimate)[1]
     (people, parent), days = _forest(result), _eventful_days(result)
     row = {person: index for index, person in enumerate(people)}
     x, traces = _days(result, when[people]), []
@@ -115,7 +117,7 @@ def network(result: Result) -> Figure:
 def heatmap(result: Result) -> Figure:
     """The people of the network, in order of exposure."""
     people, days = np.array(_forest(result)[0], int), _eventful_days(result)
-    people = people[np.argsort(_exposure_day(result)[people], kind="stable")]
+    people = people[np.argsort(exposure_days(result)[people], kind="stable")]
     names = result.study.people["person"].gather(people)
     cells = {
         "type": "heatmap",
@@ -131,7 +133,7 @@ def heatmap(result: Result) -> Figure:
 
 def tests(result: Result) -> Figure:
     """The sites with the most positive results. A composite sample stands on its last day."""
-    taken, sites, truth = result.study.evidence.tests, result.study.evidence.sites, result.estimate.test_truth
+    taken, sites = result.study.evidence.tests, result.study.evidence.sites
     positives = np.bincount(taken.site, taken.positive, len(sites.kind))
     tested = np.unique(taken.site)
     shown = tested[np.argsort(-positives[tested], kind="stable")[:MOST_SITES]]
@@ -139,7 +141,7 @@ def tests(result: Result) -> Figure:
     row[shown] = np.arange(len(shown))
     undated = taken.last == UNKNOWN
     day = np.where(undated, result.estimate.marginals.days - 1, taken.last)
-    doubted = np.zeros(len(taken), bool) if truth is None else np.abs(taken.positive - truth) >= DOUBTED
+    doubted = p_wrong(result.study, result.estimate) >= DOUBTED
     traces = []
     for name, chosen, marker in (
         ("Negative", ~taken.positive, {"symbol": "circle-open", "size": 6, "color": BLUE}),
@@ -165,7 +167,7 @@ CHARTS: dict[str, Callable[[Result], Figure]] = {
 
 def _forest(result: Result) -> tuple[list[int], dict[int, int]]:
     """The people to draw, depth first and the largest trees first; and each one's parent."""
-    chance, when = result.infections["p_infected"].to_numpy(), _exposure_day(result)
+    chance, when = result.infections["p_infected"].to_numpy(), exposure_days(result)
     infector, link = likeliest_infector(result.estimate)
     likely = np.flatnonzero(chance >= FAINT)
     likely = likely[np.argsort(when[likely], kind="stable")].tolist()
@@ -194,15 +196,11 @@ def _eventful_days(result: Result) -> int:
     return min(active[-1] + 2, curve.height) if len(active) else curve.height
 
 
-def _exposure_day(result: Result) -> np.ndarray:
-    """The median. It is -1 before the start."""
-    first = dates(result.study, np.zeros(1, int)).to_physical()[0]
-    return (result.infections["exposure_date"].to_physical() - first).fill_null(-1).to_numpy()
-
-
 def _figure(result: Result, traces: list[Figure], height: int, **layout: Any) -> Figure:
     calendar = not isinstance(result.study.period.start, int)
-    axis = {"type": "date", "hoverformat": "%-d %b %Y"} if calendar else {"title": {"text": "Day"}}
+    axis: Figure = {"type": "date", "hoverformat": "%-d %b %Y"} if calendar else {"title": {"text": "Day"}}
+    if result.curve.height <= FEW_DAYS:
+        axis["dtick"] = 86_400_000 if calendar else 1  # or Plotly marks parts of days
     usual = {
         "height": height,
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from epihindcast.io.results import Result
+from epihindcast.io.results.tables import dates
 from epihindcast.metrics import interval
-from epihindcast.report import Result
+from epihindcast.model.study import Study
 
 GROUPS_SHOWN = 10
 WEEK = 7
@@ -47,6 +49,12 @@ def trend(result: Result) -> Trend | None:
     return Trend(days, *(float(sample.mean()) for sample in samples))
 
 
+def nothing_found(study: Study) -> bool:
+    """Whether there is no sign at all that anyone was infected."""
+    signs = study.known.any(), study.evidence.tests.positive.any(), study.assumptions.introductions.single
+    return not any(signs)
+
+
 def by_group(result: Result) -> pl.DataFrame | None:
     """The groups with the most infections, and one row for the rest."""
     people = result.infections
@@ -67,6 +75,12 @@ def by_group(result: Result) -> pl.DataFrame | None:
     low, high = interval(np.bincount(cells, minlength=draws.count * len(labels)).reshape(draws.count, -1))
     sums = {name: np.bincount(group, people[name].to_numpy()) for name in ("known", "p_infected")}
     return pl.DataFrame({"group": labels, "people": np.bincount(group), "low": low, "high": high} | sums)
+
+
+def exposure_days(result: Result, column: str = "exposure_date") -> np.ndarray:
+    """Counted from 0. It is -1 where the column is blank."""
+    first = dates(result.study, np.zeros(1, int)).to_physical()[0]
+    return (result.infections[column].to_physical() - first).fill_null(-1).to_numpy()
 
 
 def leading(people: pl.DataFrame, column: str, least: float) -> pl.DataFrame:

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from epihindcast.io.results import Result
 from epihindcast.io.results.tables import dates
 from epihindcast.model.evidence import UNKNOWN, Kind
-from epihindcast.report import Result, charts, findings, people, words
+from epihindcast.report import charts, findings, people, words
 from epihindcast.report.settings import by_setting
 
 ASSETS = Path(__file__).with_name("assets")
@@ -45,6 +46,7 @@ def render(result: Result, next_tests: list[tuple[str, str, list[str], float]] |
         span=dates(study, np.array([0, result.estimate.marginals.days - 1])).to_list(),
         one_answer=result.estimate.draws.count == 1,
         traced=result.estimate.traced,
+        nothing_found=findings.nothing_found(study),
         trend=trend,
         over=over,
         groups=findings.by_group(result),

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from epihindcast.io.results.tables import dates
+from epihindcast.io.results import Result
+from epihindcast.io.results.tables import DOUBTED, dates, p_wrong
 from epihindcast.model.evidence import Kind, Stage
-from epihindcast.report import Result, words
-from epihindcast.report.findings import CLEAR
+from epihindcast.report import words
+from epihindcast.report.findings import CLEAR, exposure_days
 
 MOST_PEOPLE = 200_000
 """Beyond this many, the least likely are left out."""
@@ -27,9 +28,8 @@ def pack(result: Result) -> dict[str, Any]:
     listed, shown, detailed = np.isin(np.arange(study.population), kept), table[kept], chance >= DETAILED
     calendar = dates(study, np.arange(estimate.marginals.days))
 
-    def day(column: str) -> np.ndarray:
-        days = (table[column].to_physical() - calendar.to_physical()[0]).fill_null(-1).to_numpy()
-        return np.where(detailed, days, -1)[kept]
+    def day(end: str) -> list[int]:
+        return np.where(detailed, exposure_days(result, f"exposure_{end}"), -1)[kept].tolist()
 
     def rows(chosen: np.ndarray, **columns: np.ndarray) -> dict[str, list[Any]]:
         return {name: column[chosen].tolist() for name, column in columns.items()}
@@ -37,19 +37,11 @@ def pack(result: Result) -> dict[str, Any]:
     links = estimate.marginals.infector.tocoo()
     strong = (links.data >= LEAST_LINK * chance[links.row]) & (detailed & listed)[links.row]
     evidence = study.evidence
-    sites, tests, cases, durations, states = (
-        evidence.sites,
-        evidence.tests,
-        evidence.cases,
-        evidence.durations,
-        evidence.states,
-    )
+    sites, tests, cases = evidence.sites, evidence.tests, evidence.cases
+    durations, states = evidence.durations, evidence.states
     spells = listed[sites.person] & np.isin(sites.site, tests.site)
     used, site = np.unique(sites.site[spells], return_inverse=True)
     relevant = np.isin(tests.site, used)
-    wrong = (
-        np.full(len(tests), -1) if estimate.test_truth is None else abs(tests.positive - estimate.test_truth)
-    )
     errors = estimate.infected_error
     return {
         "clear": CLEAR,
@@ -69,7 +61,7 @@ def pack(result: Result) -> dict[str, Any]:
             "error": None if errors is None else errors[kept].round(2).tolist(),
             "now": _short(shown["p_infectious_now"].to_numpy()).tolist(),
             "offspring": shown["expected_offspring"].fill_null(0).round(1).to_list(),
-            **{name: day(f"exposure_{name}").tolist() for name in ("date", "low", "high")},
+            **{name: day(name) for name in ("date", "low", "high")},
         },
         "links": rows(strong, person=links.row, infector=links.col - 1, chance=links.data.round(4)),
         "sites": {
@@ -84,7 +76,7 @@ def pack(result: Result) -> dict[str, Any]:
             first=tests.first,
             last=tests.last,
             positive=tests.positive.astype(int),
-            wrong=wrong.round(2),
+            doubted=(p_wrong(study, estimate) >= DOUBTED).astype(int),
         ),
         "cases": None
         if cases is None

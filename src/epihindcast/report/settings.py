@@ -5,10 +5,10 @@ day, in proportion to hazard.
 import numpy as np
 import polars as pl
 
+from epihindcast.io.results import Result
 from epihindcast.metrics import interval
 from epihindcast.model.histories import OUTSIDE
 from epihindcast.model.network import EVERY_DAY, OWN_RATE, hazard_of
-from epihindcast.report import Result
 
 MOST_LINKS = 100_000
 PAIR = ["infector", "person"]
@@ -54,13 +54,27 @@ def _contacts(result: Result, links: pl.DataFrame) -> pl.DataFrame:
 
 
 def _shared_places(result: Result, links: pl.DataFrame) -> pl.DataFrame:
-    network = result.study.network
-    stays = pl.DataFrame(vars(network.stays)).cast(pl.Int32)
-    room, that_day = ["place", "setting"], pl.col("exposed").is_between("first", "last")
-    theirs = links.join(stays, "person").filter(that_day).drop("first", "last")
-    both = theirs.join(stays.rename({"person": "infector"}), ["infector", *room]).filter(that_day)
-    diluted = pl.col("setting").is_in(np.flatnonzero(network.diluted).tolist())
-    days = both.filter(diluted).select(*room, "exposed").unique()
-    present = days.join(stays, room).filter(that_day).group_by(*room, "exposed").len()
-    weight = 1 / pl.col("len").fill_null(1)
-    return both.join(present, [*room, "exposed"], how="left").select("link", "draw", "setting", weight=weight)
+    network, days = result.study.network, result.estimate.marginals.days
+    stays, settings = network.stays, len(network.settings)
+    room = stays.place.astype(np.int64) * settings + stays.setting
+    last = days - 1 if result.study.period.closed else stays.last  # it may outlast the first guess
+
+    def covering(owner: np.ndarray, owners: np.ndarray, on: np.ndarray) -> pl.DataFrame:
+        """A row for each of these owners' days and each stay of theirs then. A join would pair every stay."""
+        wanted, start = np.unique(owners.astype(np.int64) * days + on), owner.astype(np.int64) * days
+        first, stop = np.searchsorted(wanted, [start + stays.first, start + last + 1])
+        spans = pl.DataFrame({"room": room, "first": first, "stop": stop}).filter(first < stop)
+        rows = spans.select("room", at=pl.int_ranges("first", "stop")).explode("at")
+        found, day = np.divmod(wanted[rows["at"].to_numpy()], days)
+        return pl.DataFrame({"room": rows["room"], "owner": found, "exposed": day})
+
+    links = links.cast(pl.Int64)
+    ends = np.concatenate([links[end].to_numpy() for end in PAIR])
+    where = covering(stays.person, ends, np.tile(links["exposed"].to_numpy(), 2))
+    theirs = links.join(where.rename({"owner": "person"}), ["person", "exposed"])
+    both = theirs.join(where.rename({"owner": "infector"}), ["infector", "exposed", "room"])
+    both = both.with_columns(setting=pl.col("room") % settings)
+    diluted = both.filter(pl.col("setting").is_in(np.flatnonzero(network.diluted).tolist()))
+    there = covering(room, diluted["room"].to_numpy(), diluted["exposed"].to_numpy())
+    both = both.join(there.group_by("room", "exposed").len(), ["room", "exposed"], how="left")
+    return both.select("link", "draw", "setting", weight=1 / pl.col("len").fill_null(1))

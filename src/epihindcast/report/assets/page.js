@@ -87,10 +87,10 @@ function evidenceView(outbreak, person) {
   for (const { day, stage } of rowsWhere(states, "person", person)) {
     facts.push(`Known to be ${outbreak.stages[stage]} on ${outbreak.day(day)}.`);
   }
-  const tests = outbreak.testsOf(person).map(({ site, first, last, positive, wrong }) => [
+  const tests = outbreak.testsOf(person).map(({ site, first, last, positive, doubted }) => [
     sites.kind[site] === "person" ? "this person" : `${sites.kind[site]} ${sites.name[site]}`,
     last < 0 ? "no date" : (first < last ? `${outbreak.day(first)} to ` : "") + outbreak.day(last),
-    element(positive ? "strong" : "span", {}, positive ? "positive" : "negative", wrong >= 0.5 ? ", but probably wrong" : ""),
+    element(positive ? "strong" : "span", {}, positive ? "positive" : "negative", doubted ? ", but probably wrong" : ""),
   ]);
   if (!tests.length) facts.push("No test covered them.");
   return [
@@ -151,7 +151,7 @@ function listPeople(outbreak) {
     ["Known", (row) => (people.known[row] ? "yes" : ""), people.known],
     ["Infected", (row) => outbreak.chance(people.infected[row], people.known[row]), people.infected],
     !outbreak.closed && ["Infectious now", (row) => outbreak.chance(people.now[row]), people.now],
-    !outbreak.closed && ["Exposed", (row) => (likely(row) ? outbreak.day(people.date[row]) : ""), people.date],
+    !outbreak.closed && [outbreak.oneAnswer ? "Exposed" : "Exposed, if infected", (row) => (likely(row) ? outbreak.day(people.date[row]) : ""), people.date],
     outbreak.traced && [outbreak.oneAnswer ? "Infector in this answer" : "Probable infector", (row) => (likely(row) ? infector(row) : "")],
     outbreak.traced && ["Others infected", (row) => String(people.offspring[row]), people.offspring],
   ].filter(Boolean);
