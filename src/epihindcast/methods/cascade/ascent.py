@@ -29,9 +29,7 @@ def ascend(graph: Graph, likely: np.ndarray, ceiling: float, deadline: float) ->
     # Paying a refund to either end, whether or not the other is infected, can only lower a cost.
     # It does so least when paid to the end that is seldom infected.
     share = 0.5 + 0.5 * (likely[b].astype(float) - likely[a])
-    refunds = np.bincount(a, refund * share, graph.people) + np.bincount(
-        b, refund * (1 - share), graph.people
-    )
+    refunds = np.bincount(np.r_[a, b], np.r_[refund * share, refund * (1 - share)], graph.people)
     # The stake on touching a group is spread over its members.
     fines = (np.maximum(-graph.stake, 0) / np.maximum(graph.members.sizes, 1))[graph.members.owners]
     extra = np.bincount(graph.members.items, fines, graph.size) - np.append(0, refunds[graph.person[1:]])

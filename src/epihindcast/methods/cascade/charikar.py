@@ -42,13 +42,12 @@ class State(NamedTuple):
 
 def join_groups(graph: Graph, level: int) -> np.ndarray:
     """Arcs that join the root to every group."""
-    weight = np.where(
-        graph.lone & (graph.arcs.tail == ROOT), 0, graph.arcs.weight
-    )  # every tree holds the source
+    source = graph.lone & (graph.arcs.tail == ROOT)
+    weight = np.where(source, 0, graph.arcs.weight)  # every tree holds it
     down, up = Search.over(graph, weight), Search.over(graph, weight, backwards=True)
     lead = down.distances()
     if not len(graph.stake):
-        return np.flatnonzero(graph.lone & (graph.arcs.tail == ROOT))
+        return np.flatnonzero(source)
     if level == 1:
         ends = (graph.members.at(group) for group in range(len(graph.stake)))
         return np.array([arc for nodes in ends for arc in down.path(nodes[lead[nodes].argmin()])], int)

@@ -88,9 +88,8 @@ def _separate(
         for arc in range(len(used)):
             flow.spare[2 * arc], flow.spare[2 * arc + 1] = used[arc], 0.0
         missing = _fill(listed(graph.members, group), needed[group], flow)
-        for arc in range(
-            len(used)
-        ):  # creep comes second, as most of the flow takes far fewer paths without it
+        # Creep comes second, as most of the flow takes far fewer paths without it.
+        for arc in range(len(used)):
             flow.spare[2 * arc] += creep
         if _fill(listed(graph.members, group), missing, flow) > VIOLATION:
             width = 0

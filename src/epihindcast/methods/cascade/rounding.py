@@ -44,9 +44,8 @@ def round_one_hop(graph: Graph, rng: np.random.Generator) -> np.ndarray:
             chosen[[cheapest, seeding[cheapest]]] = True
 
     tree = tree_within(graph, kept[chosen])
-    _, first = np.unique(
-        graph.person[graph.arcs.head[tree]], return_index=True
-    )  # a seed isn't infected again
+    # A seed isn't infected again.
+    _, first = np.unique(graph.person[graph.arcs.head[tree]], return_index=True)
     return tree[np.sort(first)]
 
 
