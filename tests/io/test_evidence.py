@@ -75,9 +75,7 @@ def test_several_targets_make_one_sample(load, refusal):
 
 
 def test_a_composite_sample_spans_its_days(load, refusal):
-    tests = load(
-        DAYS, tests="place,start,end,result\nM,3,5,pos\nM,-1,1,neg\n", places="place\nM", people="id\na"
-    )
+    tests = load(DAYS, tests="place,start,end,result\nM,3,5,pos\nM,-1,1,neg\n", stays="person,place\na,M")
     assert (tests.evidence.tests.first.tolist(), tests.evidence.tests.last.tolist()) == ([0, 3], [1, 5])
     assert "on or after its start" in refusal(DAYS, tests="person,start,date,result\na,5,3,pos\n")
 

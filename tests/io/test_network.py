@@ -104,12 +104,12 @@ def test_hospital_stays_give_contacts_and_coverage(load):
 
 
 def test_a_rota_has_nobody_present_on_a_day_off(load, refusal):
-    rota = "Staff,Ward,13/03/2026,14/03/2026,15/03/2026,16/03/2026\nAnn,A,Y,y,N,Y\nBo,A,,off,x,n\n"
+    rota = "Staff,Ward,13/03/2026,14/03/2026,15/03/2026,16/03/2026\nAnn,A,Y,y,N,Y\nBo,A,,off,yes,n\n"
     expected = [("Ann", "A", 12, 13), ("Ann", "A", 15, 15), ("Bo", "A", 14, 14)]
     assert stays(load(MARCH, files={"rota.csv": rota})) == expected
     shifts = "Name,0,1,2\nAnn,E,N,DO\n"
     layout = f'{DAYS}[tables.stays]\nfill = {{ place = "A" }}\n'
-    assert "'E', 'DO', which is neither yes nor no" in refusal(layout, stays=shifts)
+    assert "'E', 'N', 'DO', which may or may not" in refusal(layout, stays=shifts)
     assert stays(load(layout + 'present = ["E", "N"]', stays=shifts)) == [("Ann", "A", 0, 1)]
 
 

@@ -5,16 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import epihindcast
 from epihindcast.errors import InputError
+
+if TYPE_CHECKING:
+    from epihindcast.model.study import Study
 
 TABLES = {
     "people": "Everyone, and their groups.",
     "contacts": "Who met whom.",
     "stays": "Who was in which place.",
+    "absences": "Who was isolated or away, and when.",
     "pools": "Who is in each pool.",
     "places": "Which place lies within which.",
     "tests": "Results for people, pools or places.",
@@ -65,6 +70,18 @@ Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, one 
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Send the study to this Dask scheduler, and run there.")
 ]
+Out = Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")]
+Method = Annotated[
+    str, typer.Option(metavar="NAME", help="posterior, approx-cascade, round-cascade, mle, learned or ddmix.")
+]
+TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For the method mle.")]
+Level = Annotated[int | None, typer.Option(metavar="N", help="For the method approx-cascade.")]
+Model = Annotated[Path | None, typer.Option(metavar="FILE", help="For the methods learned and ddmix.")]
+
+
+def stated(**options: Any) -> dict[str, Any]:
+    """A method refuses any option that isn't its own, so it gets only those that were given."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,9 @@ class Given:
 
     path: Path | None
     overrides: dict[str, Any]
+
+    def load(self) -> "Study":
+        return epihindcast.load(self.path, **self.overrides)
 
     def protect(self, replaced: list[Path]) -> None:
         """Refuse to replace a file that a flag names as input."""

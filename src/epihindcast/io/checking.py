@@ -50,7 +50,7 @@ class Check:
         return FIXED_BYTES + BYTES_A_PERSON_DAY * person_days + BYTES_A_CONTACT * rows
 
 
-def check(source: str | PathLike[str] | None = None, /, **overrides: Any) -> Check:
+def check(path: str | PathLike[str] | None = None, /, **overrides: Any) -> Check:
     """Read a study as `load` does; but account for every row, and list every problem instead of raising."""
     ledger = Ledger()
-    return Check(read(source, overrides, ledger), ledger.accounts, ledger.problems, ledger.notes)
+    return Check(read(path, overrides, ledger), ledger.accounts, ledger.problems, ledger.notes)

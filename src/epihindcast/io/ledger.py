@@ -19,6 +19,8 @@ class Account:
     columns: dict[str, str] = field(default_factory=dict)
     """The file's heading for each column that was read."""
     unread: tuple[str, ...] = ()
+    unread_dates: tuple[str, ...] = ()
+    """Those of the unread that hold days."""
     layout: str = ""
     merged: Counter[str] = field(default_factory=Counter)
     """Counts by reason, as is `left_out`."""
@@ -44,6 +46,8 @@ class Ledger:
     problems: list[InputError] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
     """Tables that gave no rows because of a problem. What depends on them can't be checked."""
+    passed_over: list[str] = field(default_factory=list)
+    """Files and sheets that are no table."""
     notes: list[str] = field(default_factory=list)
     """Readings that the user may not expect."""
 

@@ -9,9 +9,10 @@ import polars as pl
 
 from epihindcast.errors import InputError
 from epihindcast.io import limits
+from epihindcast.io.build import absences, people, period, places, tests
 from epihindcast.io.build import assumptions as assume
-from epihindcast.io.build import people, period, places, tests
 from epihindcast.io.build.contacts import build_contacts
+from epihindcast.io.build.oversights import ask_about_isolation, find_oversights
 from epihindcast.io.cells.dates import parse_dates
 from epihindcast.io.cells.ids import parse_ids
 from epihindcast.io.cells.lab import parse_results
@@ -33,7 +34,7 @@ STAND_IN = Disease((), Days(7), immunity_days=Days(200))
 Tables = dict[str, Table]
 
 
-def load(source: str | PathLike[str] | None = None, /, **overrides: Any) -> Study:
+def load(path: str | PathLike[str] | None = None, /, **overrides: Any) -> Study:
     """Read a study from a folder or a workbook.
 
     A keyword named after a table gives a path, a Polars or pandas frame, a NetworkX graph for `contacts`,
@@ -41,7 +42,7 @@ def load(source: str | PathLike[str] | None = None, /, **overrides: Any) -> Stud
     overrides that key of study.toml.
     """
     ledger = Ledger()
-    study = read(source, overrides, ledger)
+    study = read(path, overrides, ledger)
     if study is None:
         first, *others = ledger.problems
         more = f" `epihindcast check` lists this and {len(others)} more." if others else ""
@@ -78,6 +79,7 @@ def columns_of(tables: Tables, kind: str) -> list[tuple[Table, str]]:
 def parse(tables: Tables, settings: Settings, ledger: Ledger) -> dict[str, pl.Series]:
     """Parse every column but the dates. Returns the ids of each kind."""
     tests.blank_placeholders(tables["tests"])
+    absences.read_whereabouts(tables["absences"])
     ids = {
         kind: parse_ids(columns_of(tables, kind), settings.people.exact_ids)
         for kind in ("person", "pool", "place", "setting")
@@ -88,7 +90,7 @@ def parse(tables: Tables, settings: Settings, ledger: Ledger) -> dict[str, pl.Se
     )
     for table in tables.values():
         for name, *others in SCHEMAS[table.name].needs:
-            if name in ids and not others and name in table:
+            if name in ids and ids.keys().isdisjoint(others) and name in table:
                 table.refuse(table[name] == BLANK, f"The {name} is blank.", "Fill it in, or remove the row.")
     for table, name in columns_of(tables, "number"):
         parse_numbers(table, name)
@@ -105,12 +107,15 @@ def parse(tables: Tables, settings: Settings, ledger: Ledger) -> dict[str, pl.Se
     with ledger.collecting():
         if not settings.people.exact_ids and not ledger.unreadable:
             people.check_joined(tables, ids["person"])
+    if not ledger.problems:
+        find_oversights(tables, len(ids["person"]))
     return ids
 
 
 def name_settings(tables: Tables, named: pl.Series) -> tuple[str, ...]:
     """Give every contact and stay a setting. Those with none share one."""
     contacts, stays = tables["contacts"], tables["stays"]
+    places.share_settings(stays)
     names, spare = named.to_list(), "other" if len(named) else "all"
     unnamed = (contacts.get("setting", BLANK) == BLANK) & np.isnan(contacts.get("probability"))
     if (
@@ -129,8 +134,10 @@ def name_settings(tables: Tables, named: pl.Series) -> tuple[str, ...]:
 def build(
     tables: Tables, ids: dict[str, pl.Series], settings: Settings, disease: Disease, file: str, ledger: Ledger
 ) -> Study | None:
+    calendar = parse_dates(columns_of(tables, "date"), settings.period, file)
+    absences.end_on_return(tables["absences"])
+    ask_about_isolation(tables["stays"])
     dated, drop = columns_of(tables, "date"), settings.period.drop_outside
-    calendar = parse_dates(dated, settings.period, file)
     period.remove_strays(dated, calendar, drop)
     preset = assume.preset_name(settings.disease, file) if disease is not STAND_IN else None
     with ledger.collecting():
@@ -148,12 +155,14 @@ def build(
 
     names = name_settings(tables, ids["setting"])
     within = places.nesting(tables["places"], len(ids["place"]))
-    contacts = build_contacts(tables["contacts"], len(ids["person"]), span.days)
-    stays = places.build_stays(tables["stays"], tables["places"], within, span.days)
+    absences.bound_absences(tables["absences"], span.days)
+    contacts = build_contacts(tables["contacts"], tables["absences"], names, len(ids["person"]), span.days)
+    stays = places.build_stays(tables, names, within, span.days)
     tests.date_tests(tables["tests"], span.days, drop)
+    sites = places.build_sites(tables, ids, within, span.days)
     evidence = Evidence(
-        places.build_sites(tables, ids, within, span.days),
-        tests.build_tests(tables["tests"]),
+        sites,
+        tests.build_tests(tables["tests"], sites, span.days),
         people.build_cases(tables["cases"], span.days, disease.immunity_days, drop),
         people.build_durations(tables["durations"], span.days),
         people.build_states(tables["states"], span.days, drop),

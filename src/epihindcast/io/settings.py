@@ -84,6 +84,8 @@ class Layout(Section):
     """Texts that stand for an empty cell."""
     present: Words = []
     """The codes in a rota that mean at work."""
+    places: Words = []
+    """In a list of people, the headings that say where each of them is every day."""
     origin: Annotated[datetime | None, BeforeValidator(moment)] = None
     """When a `clock` column read 0."""
 

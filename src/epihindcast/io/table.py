@@ -54,6 +54,15 @@ class Table:
         for name, cells in self.text.items():
             self.text[name] = cells.filter(rows) if rows.dtype == bool else cells.gather(rows)
 
+    def extend(self, **columns: Any) -> None:
+        """Add rows that no file has, once the text is done with. They have 0 in the other columns."""
+        count = max(np.size(values) if np.ndim(values) else 0 for values in columns.values())
+        self.text = {}
+        for name in self.values.keys() | columns.keys():
+            added = np.broadcast_to(columns.get(name, 0), count)
+            old = self.values.get(name, added[:0])
+            self.values[name] = np.concatenate([old, added.astype(old.dtype)])
+
     def sort(self, *columns: str) -> None:
         self.take(np.lexsort([self[column] for column in reversed(columns) if column in self.values]))
 
@@ -123,6 +132,30 @@ def stack(parts: Sequence[Table]) -> Table:
     accounts = [account for part in parts for account in part.accounts]
     semicolons = all(part.semicolons for part in parts)
     return Table(parts[0].name, parts[0].ledger, accounts, text.to_dict(), values, semicolons)
+
+
+def add_excerpt(
+    tables: dict[str, Table],
+    name: str,
+    source: Table,
+    rows: np.ndarray,
+    what: str,
+    text: dict[str, pl.Series],
+) -> None:
+    """Read some rows of one table again, as rows of another."""
+    counts = np.bincount(source["file"][rows], minlength=len(source.accounts))
+    accounts = [
+        Account(name, account.file, int(count), layout=what)
+        for account, count in zip(source.accounts, counts, strict=True)
+    ]
+    source.ledger.accounts += [account for account in accounts if account.rows]
+    part = Table(name, source.ledger, accounts, text, dict(source.values))
+    part.take(rows)
+    tables[name] = stack([tables[name], part] if tables[name].accounts else [part])
+
+
+def constant(text: str, rows: int) -> pl.Series:
+    return pl.repeat(text, rows, dtype=pl.String, eager=True)
 
 
 def positions(cells: pl.Series, names: pl.Series) -> np.ndarray:

@@ -47,8 +47,11 @@ class StudyTables:
         self.sites = study.evidence.sites
 
     def frames(self) -> dict[str, pl.DataFrame]:
-        """The tables that have rows, without their blank columns. No cases at all is evidence too."""
-        frames = {name: pl.DataFrame(getattr(self, name)()) for name in SCHEMAS}
+        """The tables that have rows, without their blank columns. No cases at all is evidence too.
+
+        Absences need no table, as the stays and contacts already lack those days.
+        """
+        frames = {name: pl.DataFrame(getattr(self, name)()) for name in SCHEMAS if name != "absences"}
         empty = (
             {"cases": frames["cases"].select("person", "onset")} if self.evidence.cases is not None else {}
         )
@@ -108,7 +111,7 @@ class StudyTables:
         mixing = pl.DataFrame(
             {"person": self.person(stays.person), "place": named(self.network.places, stays.place)}
             | self.spells(stays.first, stays.last)
-            | {"setting": self.setting(stays.setting)}
+            | {"setting": self.setting(stays.setting), "mixing": np.ones(len(stays), bool)}
         )
         covered = pl.DataFrame(self.members(Kind.PLACE))
         covered = covered.join(mixing, covered.columns, "anti", nulls_equal=True, maintain_order="left")

@@ -4,22 +4,27 @@ import numpy as np
 import polars as pl
 
 from epihindcast.io import limits
-from epihindcast.io.build.spells import bound_spells, spread
+from epihindcast.io.build.absences import Where, interrupt, reach
+from epihindcast.io.build.spells import bound_spells, multiply
 from epihindcast.io.table import BLANK, Table
 from epihindcast.model.network import EVERY_DAY, OWN_RATE, Contacts, hazard_of
 
 PER_WEIGHT = {"weight": 1, "minutes": 15, "hours": 0.25, "seconds": 900}
 
 
-def build_contacts(table: Table, population: int, days: int) -> Contacts:
+def build_contacts(
+    table: Table, absences: Table, settings: tuple[str, ...], population: int, days: int
+) -> Contacts:
     if not len(table):
         return Contacts()
+    if len(absences):  # a contact with a date is known to have happened
+        table["reach"] = np.where(np.isnan(table.get("date")), reach(table, settings), Where.ELSEWHERE)
     weigh(table)
     table.text = {}
     table.leave_out((table["person_a"] == BLANK) | (table["person_b"] == BLANK), "names only one person")
     table.leave_out(table["person_a"] == table["person_b"], "pairs a person with themselves")
     table.leave_out(table["weight"] == 0, "no exposure, as its measure is 0")
-    place_in_time(table, days)
+    place_in_time(table, absences, days)
     a, b, directed = table.values.pop("person_a"), table.values.pop("person_b"), table.get("directed", 0) == 1
     table["directed"], table["flipped"] = directed, (a > b) & ~directed
     a, b = np.where(table["flipped"], b, a), np.where(table["flipped"], a, b)
@@ -53,18 +58,18 @@ def weigh(table: Table) -> None:
     table["weight"], table["setting"] = weight, np.where(own, np.int32(OWN_RATE), table["setting"])
 
 
-def place_in_time(table: Table, days: int) -> None:
+def place_in_time(table: Table, absences: Table, days: int) -> None:
     """One `day` for each row. A range of days becomes a row for each."""
-    if "start" in table or "end" in table:
+    if "start" in table or "end" in table or len(absences):
         bound_spells(table, days)
+        for person in ("person_a", "person_b") if len(absences) else ():
+            interrupt(table, person, absences, days)
         always = (table["first"] == 0) & (table["last"] == days - 1)
         counts = np.where(always, 1, table["last"] - table["first"] + 1)
         remedy = "Shorten the period, or give lasting contacts as stays."
         limits.enforce(counts.sum(), limits.ROWS, "days of contact", remedy, table.file)
-        index, step = spread(counts)
-        table.take(index)
-        table["row"] = np.where(step > 0, -table["row"], table["row"])
-        table["day"] = np.where(always[index], EVERY_DAY, table["first"] + step).astype(np.int32)
+        step = multiply(table, counts)
+        table["day"] = np.where(always.repeat(counts), EVERY_DAY, table["first"] + step).astype(np.int32)
         return
     if "date" in table:
         table.leave_out((table["date"] < 0) | (table["date"] >= days), "outside the period")

@@ -24,6 +24,11 @@ def is_lasting(table: Table, column: str) -> bool:
     return column == "closed" or (column in ("start", "end") and table.name != "tests")
 
 
+def is_planned(table: str, column: str) -> bool:
+    """A rota or an absence is written ahead. Its days to come mustn't count as days with no case."""
+    return table in ("absences", "pools") or (table, column) == ("stays", "date")
+
+
 def days_in(table: Table, column: str) -> np.ndarray:
     days = table[column]
     return days[~np.isnan(days)]
@@ -113,7 +118,9 @@ def choose_period(
         if end is None and not len(positive) and start == max(map(np.max, dated.values())):
             start -= lead
     if end is None:
-        end = int(max(map(np.max, dated.values())))
+        observed = {key: days for key, days in dated.items() if not is_planned(*key)}
+        evidence = any(name in ("tests", "cases", "states") for name, _ in observed)
+        end = int(max(map(np.max, (observed if evidence else dated).values())))
     span = f"The period runs from {calendar.show(start)} to {calendar.show(end)}"
     if end <= start:
         raise InputError(

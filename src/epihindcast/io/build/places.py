@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from epihindcast.io import limits
+from epihindcast.io.build.absences import interrupt_stays, reach
 from epihindcast.io.build.spells import bound_spells, spread, unite, unite_rows
 from epihindcast.io.table import BLANK, Table
 from epihindcast.model.evidence import Kind, Sites
@@ -32,19 +33,36 @@ def nesting(places: Table, count: int) -> tuple[np.ndarray, np.ndarray]:
     return pairs["place"].to_numpy(), pairs["holder"].to_numpy()
 
 
-def build_stays(stays: Table, places: Table, within: tuple[np.ndarray, np.ndarray], days: int) -> Stays:
+def share_settings(stays: Table) -> None:
+    """A stay with no setting takes its place's, or staff on a rota would never meet the residents."""
+    if "setting" in stays and (stays["setting"] == BLANK).any():
+        setting = pl.when(pl.col("setting") != BLANK).then("setting")
+        only = pl.when(setting.min() == setting.max()).then(setting.min()).over("place")
+        frame = pl.DataFrame({name: stays[name] for name in ("place", "setting")})
+        stays["setting"] = frame.select(pl.coalesce(setting, only, BLANK)).to_series().to_numpy()
+
+
+def build_stays(
+    tables: dict[str, Table], settings: tuple[str, ...], within: tuple[np.ndarray, np.ndarray], days: int
+) -> Stays:
     """The stays that give contacts. The table keeps those that only give coverage too."""
+    stays, places, absences = tables["stays"], tables["places"], tables["absences"]
+    place, holder = within
     if not len(stays):
-        return Stays()
+        stays.values = {name: np.empty(0, np.int32) for name in ("row", "file", "person", "place", "setting")}
+        stays.text = {}
     bound_spells(stays, days)
-    if "closed" in places:
-        place, holder = within
+    stays["mixing"] = stays.get("mixing", 1) != 0
+    if len(absences):
+        stays["reach"] = reach(stays, settings)
+        sampled = np.bincount(place, np.isin(holder, tables["tests"].get("place", BLANK))) > 0
+        interrupt_stays(stays, absences, sampled, days)
+    if "closed" in places and len(stays):
         own, closed = np.full((2, place.max() + 1), days - 1.0)
         np.fmin.at(own, places["place"], places["closed"])
         np.fmin.at(closed, place, own[holder])
         stays["last"] = np.minimum(stays["last"], closed[stays["place"]]).astype(np.int32)
         stays.leave_out(stays["last"] < stays["first"], "after its place closed")
-    stays["mixing"] = stays.get("mixing", 1) != 0
     unite_rows(stays, "mixing", "place", "setting", "person")
     return Stays(*(stays[name][stays["mixing"]] for name in ("person", "place", "first", "last", "setting")))
 

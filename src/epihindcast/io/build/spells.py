@@ -1,6 +1,7 @@
 """Runs of days, such as a stay or a membership."""
 
 import numpy as np
+import polars as pl
 
 from epihindcast.io.table import Table
 
@@ -44,8 +45,40 @@ def unite_rows(table: Table, *keys: str) -> None:
     joined = np.ones(len(table), bool)
     joined[begins] = False
     table["last"][begins] = last
-    table.merge(joined, "overlaps or continues another row")
+    table.merge(joined, "joined to the days that it overlaps or continues")
     table.sort(*keys, "first")
+
+
+def remove_days(
+    table: Table, keys: np.ndarray, key: np.ndarray, first: np.ndarray, last: np.ndarray, *, days: int
+) -> None:
+    """Take the spells of each `key` out of the rows that have it among `keys`. A row may fall into pieces."""
+    begins, last = unite([key], first, last)
+    away = pl.DataFrame({"key": key[begins], "first": first[begins], "last": last})
+    before = away.select(
+        "key", low=pl.col("last").shift(fill_value=-1).over("key") + 1, high=pl.col("first") - 1
+    )
+    after = away.group_by("key").agg(low=pl.col("last").max() + 1).with_columns(high=days - 1)
+    rows = pl.DataFrame({"key": keys.astype(key.dtype), "first": table["first"], "last": table["last"]})
+    pieces = (
+        rows.with_row_index()
+        .join(pl.concat([before, after], how="vertical_relaxed"), "key", "left")
+        .select("index", first=pl.max_horizontal("first", "low"), last=pl.min_horizontal("last", "high"))
+        .filter(pl.col("first") <= pl.col("last"))
+        .sort("index", "first")
+    )
+    counts = np.bincount(pieces["index"], minlength=len(table))
+    table.leave_out(counts == 0, "the person was away")
+    multiply(table, counts[counts > 0])
+    table["first"], table["last"] = (pieces[name].to_numpy().astype(np.int32) for name in ("first", "last"))
+
+
+def multiply(table: Table, counts: np.ndarray) -> np.ndarray:
+    """Repeat each row, but count it once. Returns each copy's number, from 0."""
+    index, step = spread(counts)
+    table.take(index)
+    table["row"] = np.where(step > 0, -abs(table["row"]), table["row"])
+    return step
 
 
 def spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 
 from epihindcast.io.build.period import keep_within
+from epihindcast.io.build.spells import unite
 from epihindcast.io.cells.words import plain
 from epihindcast.io.ledger import nearest, quoted
 from epihindcast.io.table import BLANK, Table, distinct, each
-from epihindcast.model.evidence import UNKNOWN, Tests
+from epihindcast.model.evidence import UNKNOWN, Sites, Tests
 
 SAMPLED = ("person", "pool", "place")
 CONTROLS = {
@@ -51,6 +52,7 @@ def check_sampled(tables: dict[str, Table], ids: dict[str, pl.Series]) -> None:
     places = [
         tables["stays"].get("place", BLANK),
         *(tables["places"].get(c, BLANK) for c in ("place", "parent")),
+        tables["absences"].get("place", BLANK),
     ]
     definitions = {
         "pool": (tables["pools"].get("pool", BLANK), "pools"),
@@ -59,7 +61,7 @@ def check_sampled(tables: dict[str, Table], ids: dict[str, pl.Series]) -> None:
     for kind, (defined, where) in definitions.items():
         if kind in tests and tests.ledger.unreadable.isdisjoint(where.split()):
             unknown = np.setdiff1d(tests[kind], np.r_[defined, BLANK])
-            for index in unknown[:10]:
+            for index in unknown[:3]:
                 name, known = ids[kind][int(index)], ids[kind].gather(np.setdiff1d(defined, BLANK)[:20_000])
                 remedy = f"{nearest(name, known, 0.3)}Correct it, or add it to {where}."
                 tests.refuse(tests[kind] == index, f"No table defines the {kind} {name!r}.", remedy)
@@ -109,7 +111,27 @@ def date_tests(table: Table, days: int, drop_outside: bool) -> None:
     table["first"] = np.where(np.isnan(start), table["last"], start).astype(np.int32)
 
 
-def build_tests(table: Table) -> Tests:
+def require_members(table: Table, sites: Sites, days: int) -> None:
+    """A sample of nobody could only be a false result, which is less likely than a gap in the tables."""
+    begins, last = unite([sites.site], sites.first, sites.last)
+    firsts, lasts = (
+        np.r_[-1, sites.site[begins] * np.int64(days) + day] for day in (sites.first[begins], last)
+    )
+    # A building may stand empty for a while, so a place needs somebody only at some time.
+    on_its_days = (table.get("pool", BLANK) != BLANK) & (table["last"] != UNKNOWN)
+    origin = table["site"].astype(np.int64) * days
+    opens, closes = np.where(on_its_days, table["first"], 0), np.where(on_its_days, table["last"], days - 1)
+    table["empty"] = lasts[np.searchsorted(firsts, origin + closes, "right") - 1] < origin + opens
+    remedy = "Date its members as the sample is dated, or leave their dates blank."
+    table.refuse(table["empty"] & on_its_days, "This pool has no member on the day of its test.", remedy)
+    table.leave_out(table["empty"] & ~table["positive"], "nobody is ever there")
+    remedy = "List who is there in stays, or what drains to it in places; or remove these rows."
+    table.refuse(table["empty"], "This is positive, but the study has nobody there on any day.", remedy)
+
+
+def build_tests(table: Table, sites: Sites, days: int) -> Tests:
+    if len(table) and not table.ledger.problems:
+        require_members(table, sites, days)
     if not len(table):
         return Tests(table.file)
     table["negative"] = ~table["positive"]

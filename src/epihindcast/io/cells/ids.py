@@ -11,6 +11,7 @@ ROUNDED = r"^\d[.,]\d+E\+\d\d$"
 """What a spreadsheet makes of a long number."""
 PLACEHOLDERS = sorted(MISSING - {"", "na"})
 """Read as an id, `unknown` would join everyone whose contact or ward wasn't known."""
+BETWEEN_IDS = r"[,;|/+&\s]+"
 CLASHES_SHOWN = 20
 ESCAPE = "If the ids really are right, set exact_ids = true under [people] in study.toml."
 
@@ -45,9 +46,19 @@ def is_placeholder(ids: pl.Series) -> pl.Series:
     return ids.str.to_lowercase().is_in(PLACEHOLDERS)
 
 
+def lists_of_ids(ids: pl.Series) -> pl.Series:
+    """Those that hold two or more of the others, as `R1, R2` does."""
+    marked = ids.filter(ids.str.contains(BETWEEN_IDS))
+    parts = marked.str.replace_all(BETWEEN_IDS, " ").str.split(" ")
+    return marked.filter(parts.list.eval(pl.element().is_in(ids.implode())).list.sum() > 1)
+
+
 def doubtful(ids: pl.Series) -> bool:
     """Whether reading these ids could raise a question."""
-    return bool(lookalikes(ids)) or (ids.str.contains(ROUNDED) | is_placeholder(ids)).any()
+    return (
+        bool(lookalikes(ids) or len(lists_of_ids(ids)))
+        or (ids.str.contains(ROUNDED) | is_placeholder(ids)).any()
+    )
 
 
 def parse_ids(columns: list[tuple[Table, str]], exact: bool) -> pl.Series:
@@ -81,6 +92,9 @@ def question_ids(ids: pl.Series, columns: list[tuple[Table, str]]) -> None:
     if (rounded := ids.str.contains(ROUNDED)).any():
         cause = f"{where(ids.filter(rounded)[0])} looks like a long id that a spreadsheet has rounded."
         problems.append(InputError(cause, f"Export the ids again, as text. {ESCAPE}"))
+    if columns[0][1].startswith("person") and len(lists := lists_of_ids(ids)):
+        remedy = "Give each a row; or, for a pool, head the column members."
+        problems.append(InputError(f"{where(lists[0])} looks like several people.", f"{remedy} {ESCAPE}"))
     for text in ids.filter(is_placeholder(ids)):
         holders = [(table, name) for table, name in columns if name != "setting" and text in table.text[name]]
         if holders and not any(table.name in ("people", "places") for table, _ in holders):

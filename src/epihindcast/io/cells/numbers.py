@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from epihindcast.io.cells.words import MISSING
+from epihindcast.io.cells.words import filled
 from epihindcast.io.table import Table
 
 SPACERS = " '’\u00a0\u202f"
@@ -52,6 +52,6 @@ def parse_numbers(table: Table, column: str) -> None:
     if not odd.any() or (cells.filter(odd) == "").all():
         return
     table[column], table["unclear"] = read_numbers(cells, table.semicolons)
-    wrong = np.isnan(table[column]) & ~cells.str.to_lowercase().is_in(list(MISSING)).to_numpy()
+    wrong = np.isnan(table[column]) & filled(cells).to_numpy()
     table.refuse_cells(wrong, column, "which isn't a number", "Write the number alone, with no unit.")
     refuse_unclear(table, column, table.values.pop("unclear"))

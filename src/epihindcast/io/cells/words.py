@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 
+import polars as pl
+
 from epihindcast.io.table import BLANK, Table, each
 from epihindcast.model.evidence import Stage
 
@@ -22,6 +24,10 @@ def plain(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold())) or text.strip()
 
 
+def filled(cells: pl.Series) -> pl.Series:
+    return ~cells.str.to_lowercase().is_in(list(MISSING))
+
+
 def vocabulary(meanings: Mapping[int, str]) -> dict[str, int]:
     return {plain(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
 
@@ -29,7 +35,6 @@ def vocabulary(meanings: Mapping[int, str]) -> dict[str, int]:
 YES = "y, yes, true, t, 1, 1.0, oui, ja, si, vrai, wahr, ✓, ✔"
 NO = "n, no, false, f, 0, 0.0, non, nein, faux, falsch"
 FLAGS = vocabulary({1: f"{YES}, x, directed", 0: f"{NO}, undirected"})
-ROTA = vocabulary({1: f"{YES}, x, on, in, present", 0: f"{NO}, off, day off, absent, leave, al, sick, rest"})
 ILL = vocabulary(
     {
         1: f"{YES}, case, ill, sick, confirmed, probable, possible, suspect, suspected, symptomatic",

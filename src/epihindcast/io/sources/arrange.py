@@ -5,15 +5,15 @@ import re
 import numpy as np
 import polars as pl
 
-from epihindcast.io import limits
+from epihindcast.io.cells.dates import looks_like_day
 from epihindcast.io.cells.numbers import parse_numbers
-from epihindcast.io.cells.words import ROTA, UNKNOWN_WORD, meaning, plain
 from epihindcast.io.ledger import Account, Ledger
 from epihindcast.io.settings import Layout
+from epihindcast.io.sources import addresses, rota
 from epihindcast.io.sources.headers import Header, find_header
 from epihindcast.io.sources.queries import query
 from epihindcast.io.sources.sheets import Sheet
-from epihindcast.io.table import Table, each
+from epihindcast.io.table import Table, constant
 
 UNIX_TIMES = 1e9
 """A clock that never reads less than this counts from 1970."""
@@ -35,14 +35,23 @@ def arrange(sheet: Sheet, name: str, stated: Layout, ledger: Ledger) -> Table:
         column = column.fill_null("") if column.has_nulls() else column
         return column.replace(layout.blank, "") if layout.blank else column
 
+    def under(heading: str) -> pl.Series:
+        return cells(header.index(heading))
+
     if "date" in header.found:
         pass_over_hours(header, sheet)
     days = header.rota_days()
     headings = {column: header.headings[index] for column, index in header.found.items()}
-    unread = tuple(heading for index, heading in header.unread().items() if index not in days)
-    account = Account(name, sheet.file, body.height, headings, unread, header.export)
+    unread = {index: heading for index, heading in header.unread().items() if index not in days}
+    dated = [h for index, h in unread.items() if any(map(looks_like_day, header.top_cells(sheet, index)))]
+    form = header.export or "a graph" * sheet.graph
+    account = Account(name, sheet.file, body.height, headings, (*unread.values(),), (*dated,), form)
     text = {column: cells(index) for column, index in header.found.items()}
     text |= {f"day {index}": cells(index) for index in days}
+    listed = [header.headings[header.index(heading)] for heading in layout.places]
+    text |= addresses.address_columns(listed, header.headings, under)
+    if name == "stays" and "place" in headings:
+        text["place"] = addresses.full_names(headings["place"], header.headings, under)
     rows = np.arange(body.height, dtype=np.int32) + header.depth + 1
     values: dict[str, np.ndarray] = {"row": rows, "file": np.zeros(body.height, np.int16)}
     table = Table(name, ledger, [account], text, values, sheet.separator == ";")
@@ -57,13 +66,15 @@ def arrange(sheet: Sheet, name: str, stated: Layout, ledger: Ledger) -> Table:
             remedy = "Give that column a heading, or put quotes round any cell that holds the separator."
             table.refuse(remaining(cells(index) != ""), "There are more cells than headings.", remedy)
     for heading, skipped in layout.skip.items():
-        column = cells([plain(other) for other in header.headings].index(plain(heading))).str.to_lowercase()
+        column = under(heading).str.to_lowercase()
         reason = f"{heading} is {' or '.join(map(repr, skipped))}"
         table.leave_out(remaining(column.is_in([value.lower() for value in skipped])), reason)
     for name, value in layout.fill.items():
         table.text.setdefault(name, constant(value, len(table)))
     if days:
-        unfold_rota(table, days, layout)
+        rota.unfold(table, days)
+    if "shift" in table:
+        rota.read_codes(table, layout.present)
     if "clock" in table:
         read_clock(table, layout)
     ledger.accounts.append(account)
@@ -73,14 +84,9 @@ def arrange(sheet: Sheet, name: str, stated: Layout, ledger: Ledger) -> Table:
 def pass_over_hours(header: Header, sheet: Sheet) -> None:
     """Beside a date, a start and an end may be the hours of a shift."""
     for column in ("start", "end"):
-        if (index := header.found.get(column, sheet.cells.width)) < sheet.cells.width:
-            filled = [row[index] for row in sheet.top[header.depth :] if row[index]]
-            if filled and all(map(TIME_OF_DAY.fullmatch, filled)):
-                del header.found[column]
-
-
-def constant(text: str, rows: int) -> pl.Series:
-    return pl.repeat(text, rows, dtype=pl.String, eager=True)
+        filled = header.top_cells(sheet, header.found[column]) if column in header.found else []
+        if filled and all(map(TIME_OF_DAY.fullmatch, filled)):
+            del header.found[column]
 
 
 def drop_furniture(table: Table, header: Header, body: pl.DataFrame) -> None:
@@ -110,23 +116,6 @@ def foot_depth(body: pl.DataFrame) -> int:
         elif len(filled) > 1 or not (len(filled[0].split()) > 3 or ": " in filled[0]):
             break
     return depth
-
-
-def unfold_rota(table: Table, days: dict[int, str], layout: Layout) -> None:
-    """One row for each day at work, from one column a day."""
-    limits.enforce(len(table) * len(days), limits.ROWS, "cells", limits.CUT_DOWN, table.file)
-    codes = {plain(code) for code in layout.present}
-    marks = pl.concat([table.text.pop(f"day {index}") for index in days])
-    table.accounts[0].layout = "rota, counted as one row a person and day"
-    table.accounts[0].rows += len(table) * (len(days) - 1)
-    dates = pl.Series(list(days.values())).gather(np.repeat(np.arange(len(days)), len(table)))
-    table.take(np.tile(np.arange(len(table)), len(days)))
-    table.text |= {"date": dates, "rota": marks}
-    table["at work"] = each(marks, lambda mark: plain(mark) in codes if codes else meaning(mark, ROTA), int)
-    remedy = 'List every code for at work, as present = ["E", "L", "N"] under [tables.stays] in study.toml.'
-    table.refuse_cells(table["at work"] == UNKNOWN_WORD, "rota", "which is neither yes nor no", remedy)
-    table.leave_out(table.values.pop("at work") != 1, "a day off")
-    del table.text["rota"]
 
 
 def read_clock(table: Table, layout: Layout) -> None:

@@ -21,9 +21,11 @@ from epihindcast.io.sources.sheets import Sheet
 from epihindcast.io.sources.workbook import Workbook
 
 DELIMITED = {".csv", ".tsv", ".txt", ".dat", ".tab"}
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 GRAPHS = {".graphml", ".gexf"}
 FORMATS = DELIMITED | WORKBOOKS | GRAPHS | {".parquet"}
+OTHER_FORMATS = {".xlsb", ".numbers", ".sav", ".dta", ".rds", ".sas7bdat"}
+"""These hold tables but aren't read. The reader of workbooks can lose cells of an .xlsb file unnoticed."""
 NOT_TABLES = {"study", "studytoml", "readme", "notes", "license", "licence"}
 SUGGESTED = {"tests": "suggested tests", "pools": "suggested pools"}
 """The sheets that `suggest` writes. Their rows are added to the study's own tables."""
@@ -47,13 +49,33 @@ class Entry:
     def title(self) -> str:
         return self.sheet or Path(self.path.name.lower().removesuffix(".gz")).stem
 
+    def is_unreadable_copy_of(self, table: str) -> bool:
+        return self.title == table or (
+            self.format in OTHER_FORMATS and table in tables_titled(self.title)[:1]
+        )
+
+    def is_among(self, items: list[Any]) -> bool:
+        """As itself, or as its whole file."""
+        files = (item for item in items if isinstance(item, Entry) and item.sheet in (self.sheet, None))
+        return any(item.path.resolve() == self.path.resolve() for item in files)
+
+
+def words_of(title: str) -> list[str]:
+    words = [plain(word) for word in re.split(r"[\W_\d]+", title) if word]
+    return [*words, *map("".join, pairwise(words))]
+
 
 def tables_titled(title: str) -> list[str]:
     """The tables that a name suggests. Its last word counts most: pool_tests holds tests."""
-    words = [plain(word) for word in re.split(r"[\W_\d]+", title) if word]
-    words += map("".join, pairwise(words[:]))
-    named = [name for word in reversed(words) for name, schema in SCHEMAS.items() if word in schema.files]
+    named = [name for word in reversed(words_of(title)) for name in SCHEMAS if word in SCHEMAS[name].files]
+    named = [name for name in named if name != "people"] or named  # a staff rota isn't a list of staff
     return list(dict.fromkeys(named)) or get_close_matches(plain(title), SCHEMAS, 1, 0.85)
+
+
+def complement(table: str, entries: list[Entry]) -> bool:
+    """Whether these are parts of a table, as a rota and admissions are, and not versions of it."""
+    marks = [SCHEMAS[table].files.intersection(words_of(entry.title)) for entry in entries]
+    return SCHEMAS[table].several and all(marks) and sum(map(len, marks)) == len(frozenset().union(*marks))
 
 
 class Opener:
@@ -87,7 +109,7 @@ class Opener:
             held = tables_held(self.read(entry, next(iter(titled), "")))
         except InputError:
             held = []
-        return next(iter([name for name in titled if name in held] or held or titled), None)
+        return next(iter([name for name in titled if name in held] or titled or held), None)
 
     def open(self, item: Any, table: str) -> dict[str, Sheet]:
         """The sheet for this table. A graph also brings one of people."""

@@ -14,7 +14,15 @@ from epihindcast.io.results.folder import written_as
 from epihindcast.io.settings import Layout, Settings, parse_toml
 from epihindcast.io.sources.arrange import arrange
 from epihindcast.io.sources.delimited import as_utf8
-from epihindcast.io.sources.entries import FORMATS, NOT_TABLES, SUGGESTED, WORKBOOKS, Entry, Opener
+from epihindcast.io.sources.entries import (
+    FORMATS,
+    NOT_TABLES,
+    SUGGESTED,
+    WORKBOOKS,
+    Entry,
+    Opener,
+    complement,
+)
 from epihindcast.io.sources.mixed import separate
 from epihindcast.io.sources.schema import SCHEMAS
 from epihindcast.io.sources.sheets import reading, unpack
@@ -94,7 +102,7 @@ class Source:
         layouts = {name: settings.tables.get(name, []) for name in SCHEMAS}
         named = {name: self.named(name, given.get(name), layouts[name]) for name in SCHEMAS}
         added = self.suggested(given.get("add", []))
-        found = self.discover([item for choice in named.values() for item, _ in choice])
+        found = self.discover(named)
         parts: dict[str, list[Table]] = defaultdict(list)
         for name in SCHEMAS:
             self.ledger.unreadable.add(name)
@@ -105,8 +113,11 @@ class Source:
                         its_layout = layout if table == name else Layout()
                         parts[table].append(arrange(sheet, table, its_layout, self.ledger))
                 self.ledger.unreadable.remove(name)
-        for entries in found.values():
-            self.ledger.notes += [f"{entry} isn't read, as no table is given it." for entry in entries]
+        taken = [item for choice in named.values() for item, _ in choice]
+        self.ledger.passed_over = [str(e) for es in found.values() for e in es if not e.is_among(taken)]
+        self.ledger.notes += [
+            f"{name} isn't read, as no table is given it." for name in self.ledger.passed_over
+        ]
         tables = {name: stack(parts[name]) if parts[name] else Table(name, self.ledger) for name in SCHEMAS}
         separate(tables)
         return tables
@@ -127,26 +138,31 @@ class Source:
             for item, layout in zip(items, layouts, strict=True)
         ]
 
-    def discover(self, named: list[Any]) -> dict[str | None, list[Entry]]:
-        """The entries that could be each table. One with a table's own name may serve others too."""
-        taken = {(item.path.resolve(), item.sheet) for item in named if isinstance(item, Entry)}
+    def discover(self, named: dict[str, Choice]) -> dict[str | None, list[Entry]]:
+        """The entries that could be each table.
+
+        One that is named for another table is left to it, unless it has a table's own name, or is a line
+        list that gives absences too.
+        """
         found = defaultdict(list)
         for entry in self.entries:
-            used = taken and not taken.isdisjoint(
-                (entry.path.resolve(), sheet) for sheet in (entry.sheet, None)
-            )
-            if plain(entry.title) in SCHEMAS or not (used or plain(entry.title) in NOT_TABLES):
-                found[self.opener.table_of(entry)].append(entry)
+            uses = {name for name, choice in named.items() if entry.is_among([item for item, _ in choice])}
+            if plain(entry.title) not in NOT_TABLES and (
+                uses <= {"absences"} or plain(entry.title) in SCHEMAS
+            ):
+                table = self.opener.table_of(entry)
+                if not uses or table in ("cases", "people") or plain(entry.title) in SCHEMAS:
+                    found[table].append(entry)
         return found
 
     def choose(self, table: str, entries: list[Entry], layouts: list[Layout]) -> Choice:
         section = f"[tables.{table}]"
-        if len(entries) > 1:
+        if len(entries) > 1 and not complement(table, entries):
             remedy = f'Keep one, or choose with file = "..." under {section} in study.toml. '
             remedy += f"To read several, give each a [{section}] section."
             raise InputError(f"Each of {quoted(entries)} could be the table {table}.", remedy)
         for file in [] if entries else self.files:
-            if Entry(file).title == table:
+            if Entry(file).is_unreadable_copy_of(table):
                 raise InputError("This format isn't one that is read.", "Save it as CSV or Excel.", file.name)
         if layouts and not entries:
             raise InputError(f"No file is the table {table}.", f"Set file under {section}.", SETTINGS_FILE)

@@ -12,6 +12,7 @@ from epihindcast.io.sources.sheets import Sheet
 
 BRACKETED = re.compile(r"\s*[(\[].*[)\]]\W*$")
 """A unit or a hint after a heading, as in `Date (dd/mm/yyyy)`."""
+AWAY = re.compile("isolat|quarantin|absen|sick|exclu", re.I)
 
 
 @dataclass
@@ -36,12 +37,21 @@ class Header:
         return [choices for choices in self.schema.needs if self.columns.isdisjoint(choices)]
 
     def unread(self) -> dict[int, str]:
-        spoken_for = {plain(heading) for heading in (*self.layout.ignore, *self.layout.skip)}
+        spoken_for = {
+            plain(heading) for heading in (*self.layout.ignore, *self.layout.skip, *self.layout.places)
+        }
         return {
             index: heading
             for index, heading in enumerate(self.headings)
             if heading and index not in self.found.values() and plain(heading) not in spoken_for
         }
+
+    def index(self, heading: str) -> int:
+        return [plain(other) for other in self.headings].index(plain(heading))
+
+    def top_cells(self, sheet: Sheet, index: int) -> list[str]:
+        """The filled cells among the first of a column."""
+        return [row[index] for row in sheet.top[self.depth :] if index < len(row) and row[index]]
 
     def rota_days(self) -> dict[int, str]:
         """The columns that are each headed by a day."""
@@ -71,12 +81,13 @@ def tables_held(sheet: Sheet) -> list[str]:
         if fits(export, headings, sheet) or (export.table == "contacts" and fits_headless(export, sheet)):
             return [export.table]
     headers = (match(Header(schema, headings, 0, Layout()), loosely=False) for schema in SCHEMAS.values())
-    onsets = any("onset" in heading.lower() for heading in headings)
+    # Many a table has a person and a date, so these two need a telling word as well.
+    told = {"cases": "onset" in " ".join(headings).lower(), "absences": any(map(AWAY.search, headings))}
+    told["absences"] &= not told["cases"]
     return [
         header.schema.name
         for header in sorted(headers, key=lambda header: -len(header.found))
-        if not header.missing()
-        and (len(header.schema.needs) > 1 or (header.schema.name == "cases" and onsets))
+        if not header.missing() and told.get(header.schema.name, len(header.schema.needs) > 1)
     ]
 
 

@@ -1,13 +1,20 @@
-"""Exports in which one file holds parts of several tables."""
+"""Files and exports in which one file holds parts of several tables."""
 
-import numpy as np
 import polars as pl
 
-from epihindcast.io.cells.words import MISSING
-from epihindcast.io.ledger import Account
-from epihindcast.io.table import Table, stack
+from epihindcast.io.cells.words import filled
+from epihindcast.io.sources.addresses import move_addresses
+from epihindcast.io.sources.members import move_members, spell_out
+from epihindcast.io.sources.rota import keep_shifts
+from epihindcast.io.table import Table, add_excerpt, constant
 
 VENUES = ["place", "venue", "location", "event"]
+DAYS_AWAY = {
+    "isolated_from": "start",
+    "isolated_until": "end",
+    "returned": "returned",
+    "isolated_in": "place",
+}
 
 
 def separate(tables: dict[str, Table]) -> None:
@@ -16,21 +23,37 @@ def separate(tables: dict[str, Table]) -> None:
             move(tables, tables["people"].text.pop(column))
     if "group_a" in tables["contacts"] and "group_b" in tables["contacts"]:
         move_groups(tables)
+    move_addresses(tables)
+    if "duty" in tables["stays"]:
+        keep_shifts(tables["stays"], tables["places"])
+    if "members" in tables["tests"]:
+        move_members(tables)
+    if "members" in tables["pools"]:
+        spell_out(tables["pools"])
+    for name in ("people", "cases"):
+        move_absences(tables, tables[name])
 
 
-def add_excerpt(
-    tables: dict[str, Table], name: str, source: Table, rows: np.ndarray, **text: pl.Series
-) -> None:
-    """Read some rows of one table again, as rows of another."""
-    counts = np.bincount(source["file"][rows], minlength=len(source.accounts))
-    accounts = [
-        Account(name, account.file, int(count), layout=f"from its {source.name}")
-        for account, count in zip(source.accounts, counts, strict=True)
-    ]
-    source.ledger.accounts += [account for account in accounts if account.rows]
-    part = Table(name, source.ledger, accounts, text, dict(source.values))
-    part.take(rows)
-    tables[name] = stack([tables[name], part] if tables[name].accounts else [part])
+def has_lasting_contact(tables: dict[str, Table]) -> bool:
+    """Whether there is any contact that an absence would interrupt."""
+    contacts = tables["contacts"]
+    dated = not len(contacts) or ("date" in contacts.text and "" not in contacts.text["date"])
+    return bool(len(tables["stays"])) or not dated
+
+
+def move_absences(tables: dict[str, Table], source: Table) -> None:
+    """A line list may say when each person was isolated, or died."""
+    away = {ours: source.text.pop(theirs) for theirs, ours in DAYS_AWAY.items() if theirs in source}
+    spells = {"days away": away}
+    if "death_date" in source:
+        gone = constant("elsewhere", len(source))
+        spells["deaths"] = {"start": source.text.pop("death_date"), "place": gone}
+    for what, text in spells.items():
+        dates = [filled(cells) for name, cells in text.items() if name != "place"]
+        if dates and has_lasting_contact(tables):
+            rows = pl.select(pl.any_horizontal(dates)).to_series().to_numpy()
+            text["person"] = source.text["person"]
+            add_excerpt(tables, "absences", source, rows, f"absences, from its {what}", text)
 
 
 def move_venues(tables: dict[str, Table], node_types: pl.Series) -> None:
@@ -44,15 +67,18 @@ def move_venues(tables: dict[str, Table], node_types: pl.Series) -> None:
         at_a, at_b = a.is_in(venues), b.is_in(venues)
         text = {key: contacts.text[key] for key in ("date", "start", "end", "setting") if key in contacts}
         text |= {"person": b.zip_with(at_a, a), "place": a.zip_with(at_a, b)}
-        add_excerpt(tables, "stays", contacts, (at_a ^ at_b).to_numpy(), **text)
+        add_excerpt(
+            tables, "stays", contacts, (at_a ^ at_b).to_numpy(), "stays, from its links to places", text
+        )
         contacts.leave_out((at_a | at_b).to_numpy(), "a link to a place, which is read as a stay")
 
 
 def move_onsets(tables: dict[str, Table], onsets: pl.Series) -> None:
     """In a list of everyone, those with an onset are the cases."""
-    people, ill = tables["people"], ~onsets.str.to_lowercase().is_in(list(MISSING)).to_numpy()
+    people, ill = tables["people"], filled(onsets).to_numpy()
     if ill.any():
-        add_excerpt(tables, "cases", people, ill, person=people.text["person"], onset=onsets)
+        text = {"person": people.text["person"], "onset": onsets}
+        add_excerpt(tables, "cases", people, ill, "cases, from its onsets", text)
         people.ledger.notes.append(f"{people.file}: each person with an onset is read as a case.")
 
 
@@ -63,4 +89,11 @@ def move_groups(tables: dict[str, Table]) -> None:
         person, group = contacts.text[f"person_{side}"], contacts.text.pop(f"group_{side}")
         first = (person.is_first_distinct() & (person != "")).to_numpy()
         if not listed:
-            add_excerpt(tables, "people", contacts, first, person=person, group=group)
+            add_excerpt(
+                tables,
+                "people",
+                contacts,
+                first,
+                "people, from its groups",
+                {"person": person, "group": group},
+            )

@@ -31,11 +31,15 @@ def gaps(header: Header, section: str) -> Iterator[tuple[str, str]]:
         if column not in schema.kinds:
             cause = f"{column!r} is named {section}, but the table has no such column."
             yield cause, f"{nearest(column, schema.kinds)}It has {', '.join(schema.kinds)}."
-    for heading in (*layout.columns.values(), *layout.skip):
+    for heading in (*layout.columns.values(), *layout.skip, *layout.places):
         if plain(heading) not in map(plain, headings):
             cause = f"There is no column {heading!r}, which is named {section}."
             yield cause, f"{nearest(heading, headings)}There are {quoted(headings, 12)}."
+    if layout.places and schema.name != "people":
+        yield f"places is set {section}.", "It belongs under [tables.people]."
     for choices in header.missing():
+        if choices == ["place"] and header.rota_days():
+            continue  # its cells may name the places
         example = get_close_matches(choices[0], header.unread().values(), 1, 0.5) or ["its heading"]
         remedy = f'Rename one, or set columns = {{ {choices[0]} = "{example[0]}" }} {section}.'
         if choices == ["place"]:
@@ -58,8 +62,7 @@ def doubts(header: Header, sheet: Sheet, section: str) -> Iterator[tuple[str, st
     if "time" in header.found:  # beside a date it is the time of day, but alone it may be the date
         unread[header.found["time"]] = header.headings[header.found["time"]]
     for index, heading in unread.items():
-        cells = [row[index] for row in sheet.top[header.depth :] if index < len(row)]
-        if guesses := guess(heading, cells, header):
+        if guesses := guess(heading, header.top_cells(sheet, index), header):
             remedy = f'If it is, rename it or set columns = {{ {guesses[0]} = "{heading}" }} {section}.'
             cause = f"The column {heading!r} might be {' or '.join(guesses[:3])}."
             yield cause, f'{remedy} If not, set ignore = ["{heading}"] there.'
@@ -89,6 +92,10 @@ def missing_timing(header: Header) -> str | None:
         return None
     if have.isdisjoint(timing):
         return timing[0]
-    if "end" in timing and ("start" in have) != ("end" in have) and "date" not in have:
-        return "start" if "end" in have else "end"
+    if (
+        "end" in timing
+        and ("start" in have) != (not have.isdisjoint({"end", "returned"}))
+        and "date" not in have
+    ):
+        return "end" if "start" in have else "start"
     return None

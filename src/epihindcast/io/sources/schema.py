@@ -14,6 +14,7 @@ from epihindcast.io.settings import Layout
 class Schema:
     name: str
     files: frozenset[str]
+    several: bool
     needs: list[list[str]]
     timing: list[str]
     kinds: dict[str, str]
@@ -42,17 +43,20 @@ def split(names: str) -> list[str]:
 def read_schemas() -> dict[str, Schema]:
     tables = described("tables.toml")
     shared = tables.pop("shared")
+
+    def names(column: str, others: list[str]) -> list[str]:
+        words = [column, *others, *split(shared.get(column, ""))]
+        return [name for word in words for name in (names(word[1:], []) if word[0] == "@" else [plain(word)])]
+
     return {
         name: Schema(
             name,
             files=frozenset(split(about["files"])),
+            several=about.get("several", False),
             needs=[split(choices) for choices in about["needs"]],
             timing=split(about.get("timing", "")),
             kinds={column: split(text)[0] for column, text in about["columns"].items()},
-            names={
-                column: [plain(word) for word in (column, *split(text)[1:], *split(shared.get(column, "")))]
-                for column, text in about["columns"].items()
-            },
+            names={column: names(column, split(text)[1:]) for column, text in about["columns"].items()},
             loosely={
                 column: list(map(plain, split(text))) for column, text in about.get("loosely", {}).items()
             },

@@ -1,0 +1,106 @@
+"""Studies that read cleanly, but whose answer would be wrong because part of the network was passed over."""
+
+import json
+import re
+
+import numpy as np
+import polars as pl
+
+from epihindcast.errors import InputError
+from epihindcast.io.ledger import quoted
+from epihindcast.io.sources.addresses import names_a_place
+from epihindcast.io.sources.headers import AWAY
+from epihindcast.io.sources.mixed import has_lasting_contact
+from epihindcast.io.table import BLANK, Table
+
+GONE = re.compile(f"{AWAY.pattern}|hospital|death|died|return", re.I)
+ISOLATION = "(?i)isolat|quarantin"
+UNCONNECTED = 5
+"""So many cases with no contact, if they are most of the cases, suggest that contacts are missing."""
+
+
+def find_oversights(tables: dict[str, Table], population: int) -> None:
+    with tables["people"].ledger.collecting():
+        ask_about_addresses(tables, population)
+    with tables["people"].ledger.collecting():
+        ask_about_days_away(tables)
+
+
+def marked(population: int, *people: np.ndarray) -> np.ndarray:
+    found = np.zeros(population + 1, bool)  # the last stands for a blank
+    for column in people:
+        found[column] = True
+    return found
+
+
+def ask_about_addresses(tables: dict[str, Table], population: int) -> None:
+    """Residents whose wing isn't read would each seem to have been infected outside."""
+    people, ledger = tables["people"], tables["people"].ledger
+    placed = marked(population, tables["stays"].get("person", BLANK))
+    ends = (tables["contacts"].get(side, BLANK) for side in ("person_a", "person_b"))
+    alone = ~(placed | marked(population, *ends))[np.unique(tables["cases"].get("person", BLANK))]
+    adrift = bool(alone.sum() >= UNCONNECTED and alone.mean() > 0.5)
+    fact = f"{alone.sum():,} of the {len(alone):,} cases have no contact or stay, so each is an introduction."
+    for index, account in enumerate(people.accounts):
+        if account.layout or not account.unread or not (listed := people["file"] == index).any():
+            continue
+        theirs = placed[people["person"][listed]]
+        places = [heading for heading in account.unread if names_a_place(heading) and theirs.mean() < 0.5]
+        if places or adrift:
+            headings = json.dumps(places or account.unread, ensure_ascii=False)
+            raise InputError(
+                f"{quoted(places or account.unread)} may say where people live.{f' {fact}' * adrift}",
+                f"If people who share one meet every day, set places = {headings} under [tables.people] in "
+                f"study.toml. If not, set ignore = {headings} there.",
+                account.file,
+            )
+    if adrift and ledger.passed_over:
+        raise InputError(
+            f"{fact} Their contacts may be in {quoted(ledger.passed_over)}, which no table is given.",
+            'Set file = "..." under [tables.contacts] or [tables.stays] in study.toml, or else move it away.',
+        )
+    if adrift:
+        ledger.notes.append(fact)
+
+
+def ask_about_days_away(tables: dict[str, Table]) -> None:
+    """Dates in a line list that would take someone out of the network."""
+    files = {account.file: account.columns.values() for account in tables["absences"].accounts}
+    for account in (*tables["cases"].accounts, *tables["people"].accounts):
+        headings = [
+            h for h in account.unread_dates if GONE.search(h) and h not in files.get(account.file, ())
+        ]
+        if headings and not account.layout and has_lasting_contact(tables):
+            raise InputError(
+                f"The column {headings[0]!r} may say when someone was away from their contacts.",
+                f'If it does, set columns = {{ isolated_from = "{headings[0]}" }} under '
+                f"[tables.{account.table}] in study.toml, or else isolated_until, returned or death_date. "
+                f'If not, or if a table of absences has those days, set ignore = ["{headings[0]}"] there.',
+                account.file,
+            )
+
+
+def ask_about_isolation(stays: Table) -> None:
+    """A stay in isolation adds to someone's other stays, and doesn't end them. The dates must be parsed."""
+    if not len(stays):
+        return
+    named = (stays.text[name].str.contains(ISOLATION) for name in ("place", "setting") if name in stays.text)
+    rows = pl.DataFrame(
+        {
+            "person": stays["person"],
+            "isolated": pl.select(pl.any_horizontal(named)).to_series(),
+            "start": np.nan_to_num(stays.get("start"), nan=-np.inf),
+            "end": np.nan_to_num(stays.get("end"), nan=np.inf),
+            "lasting": np.isnan(stays.get("date")) & (stays.get("mixing", BLANK) == BLANK),
+        }
+    ).with_row_index()
+    both = (
+        rows.filter("isolated", pl.col("start").is_finite())
+        .join(rows.filter(~pl.col("isolated"), "lasting"), "person", suffix="_usual")
+        .filter(pl.col("start_usual") < pl.col("start"), pl.col("end_usual") > pl.col("start") + 1)
+    )
+    stays.refuse(
+        np.isin(np.arange(len(stays)), both["index"]),
+        "This stay in isolation leaves the person in their usual place too.",
+        "Move it to a table of absences. If they really were in both, set mixing to yes on the other stay.",
+    )
