@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import epihindcast
@@ -217,3 +218,32 @@ def test_help_names_every_choice_and_the_version_is_the_packages(cli):
     shown = re.findall(r"[\w-]+", cli("reconstruct", "--help")[1])
     assert {*methods.METHODS, *PRESETS, *EXPORTS} - {"prior"} <= set(shown)
     assert cli("--version")[1] == f"epihindcast {version('epihindcast')}\n"
+
+
+def test_validate_gives_a_method_its_options(cli):
+    Path("met.csv").write_text("person_a,person_b\n1,2\n2,3\n")
+    Path("lab.csv").write_text("person,result\n3,pos\n")
+    study = "--contacts met.csv --tests lab.csv --infectious-days 1 --transmission 0.3 --source 1"
+    command = ("validate", *study.split(), "--replicates", "2", "--method")
+    assert cli(*command, "mle", "--time-limit", "5")[0] == 0
+    assert json.loads(Path("validation/validation.json").read_text())["options"] == {"time_limit": 5}
+    status, _, err = cli(*command, "posterior", "--model", "met.csv")
+    assert status == 2 and "no option 'model'" in err
+
+
+def test_a_simulation_scores_a_result_and_all_show_themselves_briefly():
+    chain = pl.DataFrame({"person_a": ["a", "b"], "person_b": ["b", "c"]})
+    certain, barren = (
+        epihindcast.load(contacts=chain, infectious_days=1, transmission=rate, source="a") for rate in (1, 0)
+    )
+    whole, none = epihindcast.simulate(certain), epihindcast.simulate(barren)
+    figures = {"infected": 3, "estimate": 1, "error": 2, "error_claimed": 0, "f1": 0.5, "timeline_error": 2}
+    assert whole.score(none.truth) == figures
+    assert none.score(whole.truth) == figures | {"infected": 1, "estimate": 3}
+    with pytest.raises(epihindcast.InputError, match="these people"):
+        whole.score(epihindcast.simulate(epihindcast.load(contacts=chain[:1], infectious_days=1)).truth)
+    assert repr(certain) == "<Study: 3 people, 2 contacts; no dates>"
+    assert (repr(whole), repr(none.truth)) == (
+        "<Simulation: 3 of 3 people infected>",
+        "<simulation: 1 of 3 people infected>",
+    )

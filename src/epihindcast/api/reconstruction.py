@@ -149,9 +149,11 @@ class Reconstruction:
         return render(self, suggest(self).listing if self.estimate.draws.count >= FEWEST_DRAWS else None)
 
     def __repr__(self) -> str:
-        size = "{estimate:g} ({low} to {high})".format(**self.summary["infected"])
-        doubts = "" if self.converged else "not converged, "
-        return f"<Reconstruction: {doubts}{size} of {self.study.population} people infected>"
+        size = "{estimate:,.1f} ({low:,} to {high:,})".format(**self.summary["infected"])
+        if self.estimate.draws.count == 1:  # one answer has no interval
+            size = f"{self.summary['infected']['low']:,}"
+        opening = f"<{self.run['method']}: {size} of {self.study.population:,} people infected>"
+        return "\n".join([opening, *(f"Doubt: {doubt}" for doubt in self.estimate.doubts)])
 
 
 def reconstruct(

@@ -1,6 +1,7 @@
 """Outbreaks with a known truth, on a study's own network and testing schedule."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -44,13 +45,34 @@ class Simulation:
         """The number of people infected."""
         return int(self.history.sizes[0])
 
-    @property
+    @cached_property
     def truth(self) -> Reconstruction:
         """What really happened, as a result whose probabilities are 0 and 1."""
         estimate = Estimate.of(self.history, self.study.population, self.study.period.days)
         found = findable(self.study.evidence, self.history.infections).astype(float)
         drawn = replace(self.study, assumptions=self.assumptions)
         return Reconstruction(drawn, replace(estimate, test_truth=found), self.run)
+
+    def score(self, result: Reconstruction) -> dict[str, float]:
+        """How close a reconstruction of this study came to the truth. docs/usage.md defines the figures."""
+        if not isinstance(result, Reconstruction) or not result.study.people.equals(self.study.people):
+            raise InputError("This isn't a result for these people.", "Reconstruct this simulation's study.")
+        truth = self.truth
+        real, people = truth.infections["p_infected"], result.infections
+        chance, named = people["p_infected"], people["named"]
+        days = truth.timeline.join(result.timeline, ["person", "date"], "full").fill_null(0.0)
+        either = float(named.sum()) + self.size
+        return {
+            "infected": self.size,
+            "estimate": result.summary["infected"]["estimate"],
+            "error": float(((chance - real) ** 2).sum()),
+            "error_claimed": float((chance * (1 - chance)).sum()),
+            "f1": 2 * float(real.filter(named).sum()) / either if either else 1.0,
+            "timeline_error": float(((days["p_infectious"] - days["p_infectious_right"]) ** 2).sum()),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Simulation: {self.size:,} of {self.study.population:,} people infected>"
 
     def write(self, folder: str | PathLike[str]) -> None:
         """A study folder that `load` reads, with the truth in `truth` inside it."""

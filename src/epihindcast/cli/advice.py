@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 
 import epihindcast
-from epihindcast.cli.options import Cluster, Given, Seed, Threads, reads_study
+from epihindcast.cli.options import (
+    Cluster,
+    Given,
+    Level,
+    Method,
+    Model,
+    Out,
+    Seed,
+    Threads,
+    TimeLimit,
+    reads_study,
+    stated,
+)
 
 
 def suggest(
@@ -48,9 +60,9 @@ def suggest(
 @reads_study
 def validate(
     given: Given,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")] = Path("validation"),
+    out: Out = Path("validation"),
     replicates: Annotated[int, typer.Option(metavar="N", help="Outbreaks to simulate.")] = 100,
-    method: Annotated[str, typer.Option(metavar="NAME", help="As for reconstruct.")] = "posterior",
+    method: Method = "posterior",
     per_week: Annotated[
         list[int] | None, typer.Option(metavar="N...", help="Also try testing this often.")
     ] = None,
@@ -64,6 +76,9 @@ def validate(
     seed: Seed = 0,
     threads: Threads = None,
     cluster: Cluster = None,
+    time_limit: TimeLimit = None,
+    level: Level = None,
+    model: Model = None,
 ) -> None:
     """Check the answers on simulated outbreaks; compare schedules."""
     from epihindcast.api.validation import FILES
@@ -72,7 +87,7 @@ def validate(
 
     given.protect(folder.replaceable(out, "validation", FILES))
     with screen.working() as work:
-        study = work.wait("Reading", lambda: epihindcast.load(given.path, **given.overrides))
+        study = work.wait("Reading", given.load)
         found = work.wait(
             "Simulating",
             lambda: epihindcast.validate(
@@ -87,6 +102,7 @@ def validate(
                 threads=threads,
                 cluster=cluster,
                 progress=work.progress,
+                **stated(time_limit=time_limit, level=level, model=model),
             ),
         )
         found.write(out)

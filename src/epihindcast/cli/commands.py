@@ -1,13 +1,25 @@
 """The commands: each a thin layer over the library."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import epihindcast
 from epihindcast.cli import advice, training
-from epihindcast.cli.options import Cluster, Given, Seed, Threads, reads_study
+from epihindcast.cli.options import (
+    Cluster,
+    Given,
+    Level,
+    Method,
+    Model,
+    Out,
+    Seed,
+    Threads,
+    TimeLimit,
+    reads_study,
+    stated,
+)
 from epihindcast.errors import InputError
 
 # Plain help is quicker to print, and plain tracebacks show none of the user's data.
@@ -15,7 +27,6 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 
-Out = Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")]
 FLAGS = 'Flags override study.toml. A CHANCE or DAYS is exact, or "learn". A flag marked ... repeats.'
 
 
@@ -84,10 +95,7 @@ def check(given: Given) -> None:
 def reconstruct(
     given: Given,
     out: Out = Path("results"),
-    method: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="posterior, approx-cascade, round-cascade, mle, learned or ddmix."),
-    ] = "posterior",
+    method: Method = "posterior",
     export: Annotated[
         list[str] | None,
         typer.Option(
@@ -106,9 +114,9 @@ def reconstruct(
     seed: Seed = 0,
     threads: Threads = None,
     cluster: Cluster = None,
-    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="For the method mle.")] = None,
-    level: Annotated[int | None, typer.Option(metavar="N", help="For the method approx-cascade.")] = None,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="For learned and ddmix.")] = None,
+    time_limit: TimeLimit = None,
+    level: Level = None,
+    model: Model = None,
 ) -> None:
     """Work out who was infected, when and by whom."""
     from epihindcast.api.reconstruction import FILES, REPORT
@@ -122,15 +130,9 @@ def reconstruct(
         key = Path(f"{out.resolve()}-key.csv")
     if key is not None:
         pseudonyms.read_key(key, out)
-    options: dict[str, Any] = {"threads": threads, "cluster": cluster}
-    if time_limit is not None:
-        options["time_limit"] = time_limit
-    if level is not None:
-        options["level"] = level
-    if model is not None:
-        options["model"] = model
+    options = stated(threads=threads, cluster=cluster, time_limit=time_limit, level=level, model=model)
     with screen.working() as work:
-        study = work.wait("Reading", lambda: epihindcast.load(given.path, **given.overrides))
+        study = work.wait("Reading", given.load)
         result = work.wait(
             "Reconstructing",
             lambda: epihindcast.reconstruct(study, method, seed, progress=work.progress, **options),
@@ -166,7 +168,7 @@ def simulate(
         raise InputError("It holds the study that is being read.", "Choose another --out.", str(out))
     given.protect(folder.replaceable(out, "simulation", ()))
     with screen.working() as work:
-        study = work.wait("Reading", lambda: epihindcast.load(given.path, **given.overrides))
+        study = work.wait("Reading", given.load)
         simulations = work.wait(
             "Simulating",
             lambda: epihindcast.simulate(

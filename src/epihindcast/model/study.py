@@ -11,7 +11,7 @@ from epihindcast.model.network import Network
 from epihindcast.model.period import Period
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """Every array is in an order that doesn't depend on the order of the user's rows."""
 
@@ -23,6 +23,19 @@ class Study:
     assumptions: Assumptions
     notes: tuple[str, ...] = ()
     """Sentences for the user: rows that were merged or left out, and readings they may not expect."""
+
+    def __repr__(self) -> str:
+        evidence = self.evidence
+        counts = {
+            "contacts": len(self.network.contacts),
+            "stays": len(self.network.stays),
+            **{
+                name: len(getattr(evidence, name) or ()) for name in ("tests", "cases", "durations", "states")
+            },
+        }
+        parts = [f"{self.population:,} people", *(f"{n:,} {name}" for name, n in counts.items() if n)]
+        days = "no dates" if self.period.closed else f"{self.period.days:,} days from {self.period.start}"
+        return "\n".join([f"<Study: {', '.join(parts)}; {days}>", *self.notes])
 
     @property
     def population(self) -> int:
