@@ -25,7 +25,8 @@ def test_someone_in_their_own_room_still_uses_the_drains(load, refusal):
     study = load(DAYS, absences="person,start,end,place\na,3,5,Own room\n", **HALL)
     assert (stays(study), covered(study, "Hall")) == (AROUND, [("a", 0, 9), ("b", 0, 9)])
     unsaid = "person,start,end\na,3,5\n"
-    assert "row 2: This doesn't say where they were" in refusal(DAYS, absences=unsaid, **HALL)
+    for table in (unsaid, "person,start,place\na,3,her room\n"):
+        assert "row 2: It isn't clear where they were" in refusal(DAYS, absences=table, **HALL)
     assert stays(load(DAYS, absences=unsaid, stays=HALL["stays"])) == AROUND
 
 

@@ -107,3 +107,9 @@ def test_a_sewer_that_serves_nobody(load, refusal):
 def test_a_file_that_is_named_is_not_called_unread(folder):
     path = folder(stays="person,place\na,A")
     assert io.load(path, stays=path / "stays.csv").notes == ()
+
+
+def test_those_in_a_line_list_who_tested_negative_are_not_counted_unasked(load, refusal):
+    cases = "id,onset,PCR result\na,2,Positive\nb,3,Negative\n"
+    assert "'PCR result' might be ill" in refusal(DAYS, cases=cases)
+    assert len(load(f'{DAYS}[tables.cases]\ncolumns.ill = "PCR result"', cases=cases).evidence.cases) == 1

@@ -75,14 +75,19 @@ def interrupt(table: Table, person: str, absences: Table, days: int) -> None:
         remove_days(table, np.where(table["reach"] < where, table[person], BLANK), *away, days=days)
 
 
-def interrupt_stays(stays: Table, absences: Table, sampled: np.ndarray, days: int) -> None:
+def interrupt_stays(tables: dict[str, Table], sampled: np.ndarray, days: int) -> None:
     """Someone in their own room meets nobody, but still uses its drains. `sampled` is by place."""
+    stays, absences, places = tables["stays"], tables["absences"], tables["places"]
     lives_there = np.isin(stays["person"], absences["person"]) & (stays["last"] > stays["first"])
     watched = lives_there & sampled[stays["place"]] & (stays["reach"] < Where.HOME)
+    mapped = np.r_[stays["place"], places.get("place", BLANK), places.get("parent", BLANK), BLANK]
+    unknown = ~np.isin(absences.get("place", BLANK), np.r_[mapped, np.flatnonzero(sampled)])
     absences.refuse(
-        (absences["where"] == Where.UNSAID) & np.isin(absences["person"], stays["person"][watched]),
-        "This doesn't say where they were, so samples of their usual place may or may not cover them.",
-        'Add a column place (in a line list, isolated_in), with "own room", "home" or the name of a place.',
+        (unknown | (absences["where"] == Where.UNSAID))
+        & np.isin(absences["person"], stays["person"][watched]),
+        "It isn't clear where they were, so samples of their usual place may or may not cover them.",
+        'Under place (in a line list, isolated_in), write "own room", "home", "elsewhere", or a place that '
+        "is listed in places.",
     )
     usual = {name: stays[name][lives_there] for name in ("person", "place", "setting", "first", "last")}
     stays.extend(**usual, mixing=False, reach=np.maximum(stays["reach"][lives_there], Where.ROOM))

@@ -56,7 +56,7 @@ def build_stays(
     if len(absences):
         stays["reach"] = reach(stays, settings)
         sampled = np.bincount(place, np.isin(holder, tables["tests"].get("place", BLANK))) > 0
-        interrupt_stays(stays, absences, sampled, days)
+        interrupt_stays(tables, sampled, days)
     if "closed" in places and len(stays):
         own, closed = np.full((2, place.max() + 1), days - 1.0)
         np.fmin.at(own, places["place"], places["closed"])

@@ -37,8 +37,10 @@ NO = "n, no, false, f, 0, 0.0, non, nein, faux, falsch"
 FLAGS = vocabulary({1: f"{YES}, x, directed", 0: f"{NO}, undirected"})
 ILL = vocabulary(
     {
-        1: f"{YES}, case, ill, sick, confirmed, probable, possible, suspect, suspected, symptomatic",
-        0: f"{NO}, not a case, non-case, discarded, not a case discarded, excluded, control, contact, well",
+        1: f"{YES}, case, ill, sick, confirmed, probable, possible, suspect, suspected, symptomatic,"
+        "positive, pos, detected, pending",
+        0: f"{NO}, not a case, non-case, discarded, not a case discarded, excluded, control, contact, well,"
+        "negative, neg, not detected",
     }
 )
 STAGES = vocabulary(
