@@ -38,8 +38,8 @@ def study(monkeypatch):
 
 
 def test_the_posterior_is_calibrated_unless_the_tests_are_worse_than_assumed(study):
-    good = validate(study, 60, max_sweeps=128)
-    poor = validate(study, 25, true_sensitivity=0.4, true_specificity=0.8, max_sweeps=128)
+    good = validate(study, replicates=60, max_sweeps=128)
+    poor = validate(study, replicates=25, true_sensitivity=0.4, true_specificity=0.8, max_sweeps=128)
     assert good.calibrated and good.schedules["source_found"][0] > 2 * DISEASE["initial"]
     assert poor.schedules["verdict"][0] == "miscalibrated" and poor.schedules["error_ratio"][0] > 2
     bands = good.calibration
@@ -48,13 +48,13 @@ def test_the_posterior_is_calibrated_unless_the_tests_are_worse_than_assumed(stu
 
 
 def test_a_method_with_the_wrong_beliefs_is_caught_and_few_trials_prove_nothing(study):
-    assert validate(study, 200, "prior").calibrated
-    assert validate(study, 200, "prior", shrink=3).schedules["verdict"][0] == "miscalibrated"
-    assert validate(study, 5, "prior").schedules["verdict"][0] == "unclear"
+    assert validate(study, "prior", replicates=200).calibrated
+    assert validate(study, "prior", replicates=200, shrink=3).schedules["verdict"][0] == "miscalibrated"
+    assert validate(study, "prior", replicates=5).schedules["verdict"][0] == "unclear"
 
 
 def test_schedules_meet_the_same_outbreaks_and_more_tests_help(study):
-    found = validate(study, 12, per_week=3, pool_size=[1, 20], max_sweeps=128)
+    found = validate(study, replicates=12, per_week=3, pool_size=[1, 20], max_sweeps=128)
     own, alone, pooled = found.schedules.to_dicts()
     assert (own["tests"], alone["tests"], pooled["tests"]) == (40, 20 * 5, 5)
     assert pooled["schedule"] == "pools of 20, 3 times a week" and alone["error"] < pooled["error"] / 2
@@ -73,17 +73,17 @@ def test_a_closed_outbreak_and_a_method_with_one_answer():
     tests = pl.DataFrame({"person": range(1, 12, 2), "result": "negative"})
     cascade = {"transmission": 0.4, "infectious_days": 1, "source": "0", "sensitivity": 1, "specificity": 1}
     closed = epihindcast.load(contacts=nx.complete_bipartite_graph(3, 9), tests=tests, **cascade)
-    assert validate(closed, 40, "approx-cascade").schedules["verdict"][0] == "miscalibrated"
-    assert validate(closed, 4, pool_size=4).schedules["tests"].to_list() == [6, 3]
+    assert validate(closed, "approx-cascade", replicates=40).schedules["verdict"][0] == "miscalibrated"
+    assert validate(closed, replicates=4, pool_size=4).schedules["tests"].to_list() == [6, 3]
     with pytest.raises(InputError, match="no weeks"):
         validate(closed, per_week=1)
 
 
 def test_a_cluster_gives_the_numbers_that_threads_do(study):
     distributed = pytest.importorskip("distributed")
-    local = validate(study, 6, seed=3, threads=1, max_sweeps=128)
+    local = validate(study, replicates=6, seed=3, threads=1, max_sweeps=128)
     with distributed.Client(processes=False, dashboard_address=None, set_as_default=False) as client:
-        spread = validate(study, 6, seed=3, cluster=client, max_sweeps=128)
+        spread = validate(study, replicates=6, seed=3, cluster=client, max_sweeps=128)
     assert spread.replicates.equals(local.replicates) and spread.schedules.equals(local.schedules)
 
 

@@ -145,7 +145,7 @@ def test_a_model_is_for_one_method(ddmix):
 
 
 def test_a_model_can_be_validated(learned):
-    validation = epihindcast.validate(study_of(), 3, "learned", model=learned)
+    validation = epihindcast.validate(study_of(), "learned", replicates=3, model=learned)
     assert validation.replicates.height == 3 and validation.run["options"] == {"model": str(learned.path)}
 
 

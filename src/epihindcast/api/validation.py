@@ -59,10 +59,10 @@ class Validation:
 
 def validate(
     study: Study,
-    replicates: int = 100,
     method: str = "posterior",
     seed: int = 0,
     *,
+    replicates: int = 100,
     per_week: int | Iterable[int] = (),
     pool_size: int | Iterable[int] = (),
     true_sensitivity: float | None = None,

@@ -92,9 +92,9 @@ def validate(
             "Simulating",
             lambda: epihindcast.validate(
                 study,
-                replicates,
                 method,
                 seed,
+                replicates=replicates,
                 per_week=per_week or (),
                 pool_size=pool_size or (),
                 true_sensitivity=true_sensitivity,
