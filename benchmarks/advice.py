@@ -1,13 +1,10 @@
-"""How much suggested tests help, whether `validate` tells good from bad, and how long the answers take.
+"""The figures of docs/advice.md and docs/report.md: `uv run python -m benchmarks.advice [PART ...]`.
 
-    uv run python benchmarks/advice.py gain [OUTBREAKS]    # suggested tests against two other choices
-    uv run python benchmarks/advice.py validate            # on `ward`, with true and with poor tests
-    uv run python benchmarks/advice.py speed [SCENARIO...] # `suggest`, and the report's size and times
-
-With no part named, it runs all three as the docs report them. The studies and their truths come from the
-scorecard's scenarios, in ../shared/scorecard.
+`gain` is how much suggested tests help, and `validate` whether that command tells good tests from poor.
+`speed` times `suggest` and the report, and needs a quiet machine.
 """
 
+import argparse
 import sys
 import tempfile
 import time
@@ -18,16 +15,16 @@ import numpy as np
 import polars as pl
 
 import epihindcast
+from benchmarks.driver import drive, scenario
+from tests.report.browser import CHROMIUM, chromium, opened
 
-SCORECARD = Path(__file__).resolve().parents[2] / "shared/scorecard"
+OUTBREAKS = {"ward": 200, "pooled-ba-half": 60}
 BUDGET, POOL_SIZE = 10, 5
 FIRST_SEED = 1000
 
 
-def scenario(name, seed, folder):
-    from scenarios import SCENARIOS
-
-    case = SCENARIOS[name](np.random.default_rng(seed))
+def written(name, seed, folder):
+    case = scenario(name, seed)
     return case, case.write(Path(folder, f"{name}-{seed}"))
 
 
@@ -69,17 +66,15 @@ def after_testing(case, folder, pools, rng):
     return epihindcast.reconstruct(study)
 
 
-def gain(outbreaks=100, *names):
+def gain(_):
     choices = (suggested, random_pools, likeliest_unconfirmed)
-    for name in names or ("ward", "pooled-ba-half"):
+    for name, outbreaks in OUTBREAKS.items():
         before, removed = [], []
-        for seed in range(FIRST_SEED, FIRST_SEED + int(outbreaks)):
+        for seed in range(FIRST_SEED, FIRST_SEED + outbreaks):
             with tempfile.TemporaryDirectory() as scratch:
-                case, folder = scenario(name, seed, scratch)
-                result, rng = (
-                    epihindcast.reconstruct(epihindcast.load(folder)),
-                    np.random.default_rng([seed, 1]),
-                )
+                case, folder = written(name, seed, scratch)
+                result = epihindcast.reconstruct(epihindcast.load(folder))
+                rng = np.random.default_rng([seed, 1])
                 after = [after_testing(case, folder, choose(result, rng), rng) for choose in choices]
             before.append(errors(case, result))
             removed.append([before[-1] - errors(case, one) for one in after])
@@ -90,12 +85,12 @@ def gain(outbreaks=100, *names):
             print(f"  {choose.__name__:22} removes {figures}", flush=True)
 
 
-def validate(replicates=100):
+def validate(_):
     with tempfile.TemporaryDirectory() as scratch:
-        study = epihindcast.load(scenario("ward", 0, scratch)[1])
+        study = epihindcast.load(written("ward", 0, scratch)[1])
     for truth in ({}, {"true_sensitivity": 0.5, "true_specificity": 0.8}):
         print(truth or "as assumed")
-        found = epihindcast.validate(study, int(replicates), **truth)
+        found = epihindcast.validate(study, **truth)
         print(*found.schedules.row(0, named=True).items(), sep="\n", flush=True)
 
 
@@ -109,40 +104,24 @@ def seconds(job, *arguments, repeats=3, **options):
 
 
 def seconds_to_open(page_file):
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    from report.browser import CHROMIUM, chromium, opened
-
     if CHROMIUM is None:
         return float("nan")
     with chromium() as browser:
         return seconds(lambda: opened(browser, page_file).page.close())
 
 
-def speed(*names):
-    for name in names or ("ward", "school", "city"):
+def speed(_):
+    for name in ("ward", "school", "city"):
         with tempfile.TemporaryDirectory() as scratch:
-            result = epihindcast.reconstruct(epihindcast.load(scenario(name, 0, scratch)[1]))
+            result = epihindcast.reconstruct(epihindcast.load(written(name, 0, scratch)[1]))
             out, page = Path(scratch, "results"), Path(scratch, "results/report.html")
-            print(f"{name}: suggest {seconds(epihindcast.suggest, result):.2f} s", end="; ")
+            few, many = (seconds(epihindcast.suggest, result, budget) for budget in (BUDGET, 500))
+            print(f"{name}: suggest {few:.2f} s, or {many:.1f} s for 500 tests", end="; ")
             plain, whole = seconds(result.write, out), seconds(result.write, out, report=True)
             print(f"the report adds {whole - plain:.2f} s, is {page.stat().st_size / 1e6:.1f} MB", end=", ")
             print(f"and opens in {seconds_to_open(page):.1f} s", flush=True)
 
 
-def everything():
-    gain(200, "ward")
-    gain(60, "pooled-ba-half")
-    validate()
-    speed()
-
-
-JOBS = {"": everything, "gain": gain, "validate": validate, "speed": speed}
-
 if __name__ == "__main__":
-    if not SCORECARD.is_dir():
-        print(f"Skipped: the scenarios aren't in {SCORECARD}.")
-    elif not (job := JOBS.get("".join(sys.argv[1:2]))):
-        sys.exit(__doc__)
-    else:
-        sys.path.append(str(SCORECARD))
-        job(*sys.argv[2:])
+    parts = {"gain": gain, "validate": validate, "speed": speed}
+    sys.exit(drive(parts, argparse.ArgumentParser(description=__doc__)))

@@ -1,8 +1,11 @@
 """What the benchmarks that come in parts share: the loop over the parts, and the data outside the project."""
 
 import argparse
+import sys
 import time
 from pathlib import Path
+
+import numpy as np
 
 PROJECT = Path(__file__).resolve().parents[1]
 
@@ -17,6 +20,15 @@ def shared(name):
     if not path.exists():
         raise Absent(f"../shared/{name}")
     return path
+
+
+def scenario(name, seed):
+    """One of the scorecard's outbreaks, with its truth."""
+    if (folder := str(shared("scorecard"))) not in sys.path:
+        sys.path.append(folder)
+    from scenarios import SCENARIOS
+
+    return SCENARIOS[name](np.random.default_rng(seed))
 
 
 def drive(parts, parser: argparse.ArgumentParser):

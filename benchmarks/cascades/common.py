@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import epihindcast
-from benchmarks.driver import shared
+from benchmarks.driver import scenario
 from epihindcast.metrics import best_f1_set
 from epihindcast.model.evidence import UNKNOWN, Evidence, Kind, Sites, Tests
 from epihindcast.simulation import Simulator
@@ -24,11 +23,7 @@ CASCADE = {"infectious_days": 1, "sensitivity": 1, "specificity": 1}
 
 def scorecard_case(name, seed):
     """The scorecard's own description of an outbreak, and the study that its files load as."""
-    if (folder := str(shared("scorecard"))) not in sys.path:
-        sys.path.append(folder)
-    from scenarios import SCENARIOS
-
-    case = SCENARIOS[name](np.random.default_rng(seed))
+    case = scenario(name, seed)
     with tempfile.TemporaryDirectory() as scratch:
         return case, epihindcast.load(case.write(Path(scratch, "study")))
 
