@@ -8,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = [module.name for module in pkgutil.iter_modules([Path(__file__).parent]) if module.name != "__main__"]
+HELPERS = {"__main__", "driver"}
+NAMES = sorted({module.name for module in pkgutil.iter_modules([Path(__file__).parent])} - HELPERS)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(NAMES)}.")
