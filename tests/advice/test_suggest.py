@@ -83,11 +83,17 @@ def test_tests_are_chosen_jointly():
     assert chosen[0] < {"p0", "p1", "p2"} and chosen[1] == {"p3"}
 
 
-def test_a_poor_test_is_repeated_where_a_perfect_one_is_not():
+def test_a_poor_test_is_backed_up_by_another_where_a_perfect_one_is_not():
     infected = coins(0.5, 0.2)[[0, 0, 0, 0, 0, 1]]
     poor = Accuracy(Chance(0.6), Chance(0.9))
     assert {"p5"} in sampled(suggest(result_of(infected), 2, 1))
     assert {"p5"} not in sampled(suggest(result_of(infected, swabs=poor), 2, 1))
+
+
+def test_no_sample_is_suggested_twice():
+    poor = Accuracy(Chance(0.6), Chance(0.9))
+    chosen = sampled(suggest(result_of(coins(0.5, 0.4, 0.02), swabs=poor), 20, 2))
+    assert len(chosen) >= 2 and len(chosen) == len(set(map(frozenset, chosen)))
 
 
 def test_people_who_each_might_show_a_hidden_cluster_are_pooled():

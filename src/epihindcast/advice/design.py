@@ -117,6 +117,8 @@ class _Doubt:
     """Both forms, for each thing that can be sampled."""
     luck: float
     """Two standard deviations of what a test that says nothing would seem to gain."""
+    taken: frozenset[Sample] = frozenset()
+    """None is taken twice: a second swab of someone on one day tends to err as the first did."""
 
     @staticmethod
     def before_tests(likeness: np.ndarray, assays: Sequence[Assay]) -> "_Doubt":
@@ -136,13 +138,16 @@ class _Doubt:
             products = (factors @ assay.rows.T).reshape(3, len(samples), -1)
             alone[assay] = forms - (products[:2] * products[2]).sum(axis=1)
         lost = told.T @ weights
-        return _Doubt(self.gain - (lost + lost.T) / 2, self.left - news.T @ weights, alone, self.luck)
+        gain, left = self.gain - (lost + lost.T) / 2, self.left - news.T @ weights
+        return _Doubt(gain, left, alone, self.luck, self.taken.union(samples))
 
     def best(self, incumbent: Sample | None = None) -> Sample | None:
         found = [self._grown(incumbent.assay, incumbent.members)] if incumbent else []
         for assay, forms in self.alone.items():
-            firsts = _highest(assay.worth(assay.share, *forms), STARTS)
-            found += [self._grown(assay, (int(first),)) for first in firsts]
+            worth = assay.worth(assay.share, *forms)
+            worth[[s.members[0] for s in self.taken if s.assay is assay and len(s.members) == 1]] = -np.inf
+            found += [self._grown(assay, (int(first),)) for first in _highest(worth, STARTS)]
+        found = [each for each in found if each[2] not in self.taken]
         _, gain, sample = max(found, key=lambda each: each[0], default=(0, 0, None))
         return sample if gain > NEGLIGIBLE else None
 
