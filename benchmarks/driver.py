@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +23,15 @@ def shared(name):
     return path
 
 
-def scenario(name, seed):
-    """One of the scorecard's outbreaks, with its truth."""
+def from_scorecard(module):
     if (folder := str(shared("scorecard"))) not in sys.path:
         sys.path.append(folder)
-    from scenarios import SCENARIOS
+    return import_module(module)
 
-    return SCENARIOS[name](np.random.default_rng(seed))
+
+def scenario(name, seed):
+    """One of the scorecard's outbreaks, with its truth."""
+    return from_scorecard("scenarios").SCENARIOS[name](np.random.default_rng(seed))
 
 
 def drive(parts, parser: argparse.ArgumentParser):

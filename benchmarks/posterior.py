@@ -4,6 +4,7 @@ The scorecard, its scenarios and the Hagelloch data aren't part of the project. 
 ../shared, and are skipped where it is absent.
 """
 
+import argparse
 import json
 import resource
 import runpy
@@ -11,32 +12,30 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
 import polars as pl
 
 import epihindcast
-
-ROOT = Path(__file__).parents[1]
-SCORECARD = ROOT.parent / "shared" / "scorecard"
-HAGELLOCH = ROOT.parent / "shared" / "data" / "hagelloch" / "measles_hagelloch_1861.csv"
+from benchmarks.driver import PROJECT, drive, shared
 
 
-def scorecard():
+def scorecard(options):
     """Accuracy, honesty and time against an outside simulator, on three sets of seeds."""
     for first_seed in (0, 1000, 2000):
         print(f"\nFirst seed {first_seed}:", flush=True)
-        subprocess.run([sys.executable, SCORECARD / "score.py", "--first-seed", str(first_seed)], check=False)
+        subprocess.run(
+            [sys.executable, shared("scorecard/score.py"), "--first-seed", str(first_seed)], check=False
+        )
 
 
-def cities():
+def cities(options):
     """From files to files, each in a fresh process whose code is already compiled."""
     print("| study | people | infected | seconds | peak GiB | sweeps | converged |\n" + "|---" * 7 + "|")
     for name in ("town", "city", "metropolis"):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(
-                [sys.executable, SCORECARD / "scenarios.py", name, "0", f"{folder}/study"], check=True
+                [sys.executable, shared("scorecard/scenarios.py"), name, "0", f"{folder}/study"], check=True
             )
             found = subprocess.check_output(
                 [sys.executable, "-m", "benchmarks.posterior", "--measure", folder]
@@ -76,7 +75,7 @@ def one_place(people, seed):
     return epihindcast.simulate(design, seed).study
 
 
-def places():
+def places(options):
     epihindcast.reconstruct(one_place(20, 0))
     print("| people in the place | seconds | ms a sweep |\n|---|---|---|")
     for people in (500, 5000):
@@ -89,19 +88,15 @@ def places():
         print("| {:,} | {:.2f} | {:.2f} |".format(people, *map(median, zip(*runs, strict=True))), flush=True)
 
 
-def hagelloch():
-    example = runpy.run_path(ROOT / "examples" / "hagelloch.py")
+def hagelloch(options):
+    example = runpy.run_path(PROJECT / "examples" / "hagelloch.py")
     for informed in (True, False):
         print("With its two assumptions:" if informed else "With the preset alone:")
-        example["main"](HAGELLOCH, informed)
+        example["main"](shared("data/hagelloch/measles_hagelloch_1861.csv"), informed)
 
-
-PARTS = {scorecard: SCORECARD, cities: SCORECARD, places: ROOT, hagelloch: HAGELLOCH}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--measure"]:
         sys.exit(measure(sys.argv[2]))
-    for part, needed in PARTS.items():
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
-            print(f"\n## {part.__name__}", flush=True)
-            part() if needed.exists() else print(f"Skipped: {needed} is absent.")
+    parts = {part.__name__: part for part in (scorecard, cities, places, hagelloch)}
+    sys.exit(drive(parts, argparse.ArgumentParser(description=__doc__)))
