@@ -25,7 +25,7 @@ class Preset:
 PRESETS: dict[str, Preset] = {
     "covid-19": Preset(
         latent_days=Days(2.0, 0.6),
-        infectious_days=Days(5.2, 0.3),
+        infectious_days=Days(5.2, 0.4),
         shedding_days=Days(5.7, 0.5),
         phases=1,
         onset_delay=(0.38, 0.32, 0.17, 0.08, 0.03, 0.02),
@@ -33,7 +33,7 @@ PRESETS: dict[str, Preset] = {
     ),
     "influenza": Preset(
         latent_days=Days(0),
-        infectious_days=Days(2.5, 0.4),
+        infectious_days=Days(2.5, 0.5),
         shedding_days=Days(2.3, 0.6),
         phases=1,
         onset_delay=(0.55, 0.32, 0.1, 0.03),
@@ -48,8 +48,8 @@ PRESETS: dict[str, Preset] = {
         delay_strength=10,
     ),
     "measles": Preset(
-        latent_days=Days(8.5, 0.35),
-        infectious_days=Days(7.0, 0.6),
+        latent_days=Days(8.5, 0.5),
+        infectious_days=Days(7.0, 0.7),
         shedding_days=Days(7.0, 1.0),
         phases=5,
         onset_delay=(0.2, 0.25, 0.2, 0.13, 0.1, 0.07, 0.05),

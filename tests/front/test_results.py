@@ -94,7 +94,7 @@ def test_a_summary_opens_with_the_doubts_and_gives_learned_numbers(result, tmp_p
     assert list(summary.items())[:2] == [("doubts", ["The size is unsure."]), ("converged", False)]
     assert summary["learned"]["disease.transmission.all"] == {"estimate": 0.5, "low": 0.05, "high": 0.95}
     assert summary["learned"]["cases.onset_delay"]["low"] == [0.5, 0.5]
-    assert summary["assumptions"]["introductions"] == {"source": "a", "daily": 0}
+    assert summary["assumptions"]["introductions"] == {"source": "a", "daily": 0, "unlisted": 0}
     assert summary["assumptions"]["period"]["end"] == "2026-03-04"
     assert result.summary["converged"] is True
 

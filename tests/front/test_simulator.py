@@ -53,7 +53,7 @@ def enumerated(study):
         state, path, infector = everyone[person]
         if state == 0:
             sources = {a: table[a, person] for a in range(people) if stage[everyone[a][0]] == 2}
-            sources[-1] = -log1p(-start.daily.median)
+            sources[-1] = -log1p(-start.daily.median) - log1p(-start.unlisted.median) * len(sources) / people
             total = sum(sources.values())
             options = [(0, infector, exp(-total))] + [
                 (1, giver if infector == NEVER else infector, (1 - exp(-total)) * hazard / total)
@@ -117,6 +117,12 @@ CASES = {
         6,
         disease=Disease((Chance(0.7),), Days(1.3), immunity_days=Days(1.2), death=Chance(0.15)),
         start=Introductions(Chance(0.4), Chance(0.3)),
+    ),
+    "unlisted contacts": study_of(
+        3,
+        4,
+        disease=Disease((Chance(0.3),), Days(2), Days(1.2)),
+        start=Introductions(Chance(0.4), Chance(0.05), unlisted=Chance(0.7)),
     ),
     "dated, directed, repeated and own-rate contacts": study_of(
         3,

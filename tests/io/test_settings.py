@@ -116,3 +116,35 @@ def test_a_longer_study_is_expected_to_cost_more(folder):
     short, long = (io.check(folder(**TABLES), end=end) for end in (10, 1000))
     assert 0 < short.seconds < long.seconds
     assert 0 < short.memory < long.memory
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [
+        ("", priors.UNLISTED),
+        ('daily = "learn"', priors.UNLISTED),
+        ("daily = 0.01", Chance(0)),
+        ('source = "17"', Chance(0)),
+        ('daily = 0\nunlisted = "learn"', priors.UNLISTED),
+        ("unlisted = 0", Chance(0)),
+    ],
+)
+def test_unlisted_contacts_are_learned_where_the_outside_is(load, stated, expected):
+    assert load(f"[introductions]\n{stated}", **TABLES).assumptions.introductions.unlisted == expected
+
+
+def test_the_prior_on_a_place_allows_for_those_who_are_there_together(load):
+    sizes = {"hall": 41, "house": 3, "canteen": 50}
+    rows = [f"{n},{kind},{kind},0,9" for kind, size in sizes.items() for n in range(size)]
+    rows += [f"{n},ward,ward,{n // 21 * 5},{n // 21 * 5 + 4}" for n in range(42)]
+    study = load('[stays]\ndiluted = ["canteen"]', stays="\n".join(["person,place,setting,start,end", *rows]))
+    medians = [prior.median for prior in study.assumptions.disease.transmission]
+    assert dict(zip(study.network.settings, medians, strict=True)) == pytest.approx(
+        {"hall": 1 / (40 * 5), "ward": 1 / (20 * 5), "house": 0.05, "canteen": 50 / (49 * 5)}
+    )
+
+
+@pytest.mark.parametrize(("places", "expected"), [(1, Chance(0)), (2, priors.UNLISTED)])
+def test_one_place_for_everyone_stands_for_unlisted_contacts(load, places, expected):
+    stays = "person,place\n" + "\n".join(f"{n},hall {n % places}" for n in range(20))
+    assert load(stays=stays, **TABLES).assumptions.introductions.unlisted == expected

@@ -45,6 +45,13 @@ def hazards(study, day):
     return matrix
 
 
+def outside(study, today):
+    """The hazard from outside the listed contacts, on a day when people have these stages."""
+    introductions = study.assumptions.introductions
+    daily, unlisted = (-log1p(-chance.median) for chance in (introductions.daily, introductions.unlisted))
+    return daily + unlisted * today.count(INF) / len(today)
+
+
 def chain_of(disease):
     """Each state's stage and its daily chance of being left."""
     states = [(S, 0)]
@@ -74,7 +81,6 @@ def histories(study):
     disease = study.assumptions.disease
     chain, death = chain_of(disease), disease.death.median
     stages, dead = [stage for stage, _ in chain], len(chain) - 1
-    outside = -log1p(-study.assumptions.introductions.daily.median)
 
     def options(state, hazard):
         stage, leave = chain[state]
@@ -95,7 +101,7 @@ def histories(study):
             if day == study.period.days - 1:
                 longer[*past, today] += weight
                 continue
-            pressure = outside + (np.array(today) == INF) @ matrix
+            pressure = outside(study, today) + (np.array(today) == INF) @ matrix
             possible = [
                 [o for o in options(*both) if o[1] > 0] for both in zip(states, pressure, strict=True)
             ]
@@ -161,7 +167,6 @@ def fits_certainties(study, stage):
 
 def enumerate_posterior(study):
     people, days = study.population, study.period.days
-    outside = -log1p(-study.assumptions.introductions.daily.median)
     matrices = [hazards(study, day) for day in range(days)]
     total, exposure, infector = 0.0, np.zeros((people, days)), np.zeros((people, people + 1))
     infectious = np.zeros((people, days))
@@ -175,6 +180,6 @@ def enumerate_posterior(study):
         for person in np.flatnonzero((stage != S).any(0)):
             day = (stage[:, person] != S).argmax() - 1
             exposure[person, day + 1] += weight
-            shares = np.r_[outside, (stage[day] == INF) * matrices[day][:, person]]
+            shares = np.r_[outside(study, history[day]), (stage[day] == INF) * matrices[day][:, person]]
             infector[person] += weight * (shares / shares.sum() if day >= 0 else np.arange(people + 1) == 0)
     return Exact(total, exposure / total, infector / total, infectious / total)

@@ -68,6 +68,7 @@ def study(
     phases=1,
     initial=0,
     daily=0,
+    unlisted=0,
     source=None,
     single=False,
     accuracy=(0.85, 0.9),
@@ -94,7 +95,7 @@ def study(
     stages = map(days_of, (infectious, latent, shedding, immunity))
     assumptions = Assumptions(
         Disease(tuple(map(chance, transmission)), *stages, chance(death), phases),
-        Introductions(chance(initial), chance(daily), source, single),
+        Introductions(chance(initial), chance(daily), source, single, chance(unlisted)),
         Accuracy(*map(chance, accuracy)),
         Accuracy(Chance(0.7), Chance(0.8)),
         Reporting(chance(reported), onset_delay, delay_strength),

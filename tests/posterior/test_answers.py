@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import networkx as nx
 import numpy as np
+import polars as pl
 import pytest
 
-from epihindcast import reconstruct
+from epihindcast import load, reconstruct
 from epihindcast.errors import InputError
 from epihindcast.methods.posterior import ensemble
 from epihindcast.model.assumptions import Chance, Days
@@ -178,3 +179,16 @@ def test_short_legs_give_a_whole_answer(monkeypatch):
     estimate = reconstruct(observed, min_sweeps=520, max_sweeps=520).estimate
     assert estimate.marginals.infected.sum() == pytest.approx(estimate.sizes.mean(), rel=0.01)
     assert estimate.draws.sizes.mean() == pytest.approx(estimate.sizes.mean(), rel=0.05)
+
+
+def test_a_line_list_alone_shows_that_an_outbreak_is_over():
+    """A steady chance of infection from outside would go on infecting people to the end."""
+    onsets = np.random.default_rng(0).normal(15, 4, 40).round().clip(0).astype(int)
+    cases = pl.DataFrame({"person": range(40), "onset": onsets})
+
+    def infectious_now(**stated):
+        people = pl.DataFrame({"person": range(200)})
+        result = reconstruct(load(people=people, cases=cases, preset="influenza", end=49, **stated))
+        return result.summary["infectious_now"]["estimate"]
+
+    assert infectious_now() < infectious_now(unlisted=0) / 3

@@ -99,6 +99,13 @@ STUDIES = {
         diluted=(True, True), transmission=(0.8, 0.5), infectious=1.3, immunity=1.3,
         single=True, cases=[(1, 3)],
     ),
+    "unlisted contacts": study(
+        4, 5, [contact(0, 1), contact(3, 0, weight=0.7, setting=OWN_RATE)], initial=0.1, daily=0.01,
+        unlisted=0.5, cases=[(2, 3)], tests=[sampled([1, 3], True, 4)],
+    ),
+    "unlisted contacts beside a place": study(
+        4, 4, stays=STAYS[:3], single=True, unlisted=0.6, immunity=1.5, tests=[sampled([3], True, 3)]
+    ),
 }  # fmt: skip
 
 # Each mixture is mostly one move, so that the others can't hide its bias.

@@ -27,6 +27,7 @@ EVIDENCE = {
 ONE_NUMBER = {
     "disease.transmission.home": lambda x: {"transmission": (x, 0.2)},
     "introductions.daily": lambda x: {"daily": x},
+    "introductions.unlisted": lambda x: {"unlisted": x},
     "introductions.initial": lambda x: {"initial": x},
     "disease.death": lambda x: {"death": x},
     "cases.reported": lambda x: {"reported": x},
@@ -62,7 +63,7 @@ def everything_unknown():
         transmission=(Chance(0.15, 0.8), Chance(0.3, 0.8)), latent=Days(2.6, 0.7), infectious=Days(3.5, 0.7),
         shedding=Days(3, 0.7), immunity=Days(4, 0.7), death=Chance(0.05, 0.7), initial=Chance(0.2, 0.7),
         daily=Chance(0.02, 0.7), accuracy=(Chance(0.85, 0.7), Chance(0.95, 0.7)), reported=Chance(0.6, 0.8),
-        delay_strength=4,
+        delay_strength=4, unlisted=Chance(0.1, 0.8),
     )  # fmt: skip
 
 
@@ -83,7 +84,7 @@ def test_every_number_is_calibrated(monkeypatch):
         drawn = np.c_[leg.numbers[4:, learned], leg.histories.sizes[4:] + rng.random(15)]
         ranks.append((drawn < true).sum(axis=0))
         shrunk.append(np.c_[true, drawn.mean(axis=0)])
-    assert learned.sum() == 12
+    assert learned.sum() == 13
     for column in np.array(ranks).T:
         assert chisquare(np.bincount(column // 2, minlength=8)).pvalue > 0.002 / len(ranks[0])
     # Ranks would be uniform too for a sampler that ignored the evidence.

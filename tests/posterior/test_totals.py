@@ -49,7 +49,7 @@ def random_study(rng):
         states=[(person, days // 2, 0) for person in range(3, either(3, 8))],
         transmission=(either(0.3, Chance(0.3, 1)), 0.1), infectious=3.5, latent=either(0, 3),
         shedding=either(0, 4), immunity=either(np.inf, 2), death=either(0, 0.1),
-        accuracy=either((1, 1), (0.8, 0.9)), daily=either(0, 0.02),
+        accuracy=either((1, 1), (0.8, 0.9)), daily=either(0, 0.02), unlisted=either(0, Chance(0.1, 1)),
         **either({"single": True}, {"source": 0}, {"initial": 0.2}),
     )  # fmt: skip
     return simulate_study(base, rng).study
@@ -96,13 +96,14 @@ def test_totals_equal_a_recount(seed):
     )
 
     rates = dict(zip(priors(observed), map(Chance, chain.chance), strict=True))
-    disease = replace(observed.assumptions.disease, transmission=tuple(rates.values())[-2:])
+    disease = replace(observed.assumptions.disease, transmission=tuple(rates.values())[-3:-1])
     now = replace(observed, assumptions=replace(observed.assumptions, disease=disease))
     for person, count in enumerate(chain.count):
         for episode in chain.episodes[:count, person]:
             day = episode["exposed"]
             if day >= 0 and episode["crowd"] < 0:
                 visits = problem.visits[problem.visit_at[person] : problem.visit_at[person + 1]]
+                visits = visits[visits["crowd"] < problem.places]
                 load = sum(chain.load[v["crowd"], day] for v in visits if v["first"] <= day < v["stop"])
                 expected = (stage[day] == Stage.INFECTIOUS) @ hazards(now, day)[:, person]
                 assert np.isclose(episode["force"] - load * np.log(0.9), expected, rtol=1e-5)

@@ -46,6 +46,7 @@ SETTINGS: dict[str, tuple[str, str]] = {
     "source": ("PERSON", "The one person infectious on the first day."),
     "single": ("", "Exactly one unknown person is infectious on the first day."),
     "daily": ("CHANCE", "Of infection from outside, for a person on a day."),
+    "unlisted": ("CHANCE", "Of an infectious person infecting anyone by an unlisted contact, on a day."),
     "diluted": ("SETTING...", "Divide this setting's contact by the number present."),
     "sensitivity": ("CHANCE", "Of tests of people and pools."),
     "specificity": ("CHANCE", "Of tests of people and pools."),

@@ -171,13 +171,15 @@ def build(
 
     if ledger.unreadable:
         return None
+    diluted = (False,) * len(names)
     with ledger.collecting():
-        disease = replace(disease, transmission=assume.transmission(settings.disease, names, file))
+        diluted = assume.diluted(settings.stays.diluted, names, file)
+    network = Network(contacts, stays, names, tuple(ids["place"]), diluted)
     with ledger.collecting():
-        introductions = assume.introductions(settings.introductions, ids["person"], span, file)
-    diluted = assume.diluted(settings.stays.diluted, names, file)
+        disease = replace(disease, transmission=assume.transmission(settings.disease, disease, network, file))
+    with ledger.collecting():
+        introductions = assume.introductions(settings.introductions, ids["person"], span, network, file)
     if ledger.problems:
         return None
-    network = Network(contacts, stays, names, tuple(ids["place"]), diluted)
     assumptions = Assumptions(disease, introductions, *assume.accuracies(settings), reporting, preset)
     return Study(population, span, network, evidence, assumptions, ledger.remarks())

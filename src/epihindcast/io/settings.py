@@ -111,6 +111,7 @@ class DiseaseSection(Section):
 class IntroductionsSection(Section):
     initial: ChanceKey = None
     daily: ChanceKey = None
+    unlisted: ChanceKey = None
     source: str | None = None
     single: bool = False
 

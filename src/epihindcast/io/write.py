@@ -195,6 +195,7 @@ def settings_of(study: Study) -> dict[str, dict[str, Any]]:
             "source": None if start.source is None else study.people["person"][int(start.source)],
             "single": start.single or None,
             "daily": start.daily,
+            "unlisted": start.unlisted,
         },
         "people": {"exact_ids": any(map(doubtful, (*names, pl.Series(network.settings)))) or None},
         "stays": {

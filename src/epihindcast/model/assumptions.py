@@ -76,6 +76,9 @@ class Introductions:
     daily: Chance = Chance(0)
     source: int | None = None
     single: bool = False
+    unlisted: Chance = Chance(0)
+    """Stands for contacts that the study lacks: its hazard, times the share of people who are infectious
+    that day, adds to the hazard of `daily`."""
 
 
 WORST_ACCURACY = -2.5

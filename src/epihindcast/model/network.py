@@ -66,3 +66,19 @@ class Network:
     places: tuple[str, ...] = ()
     diluted: tuple[bool, ...] = (False,)
     """For each setting, whether a shared place's weight of 1 is divided by the number present."""
+
+    @property
+    def company(self) -> np.ndarray:
+        """In each setting, how many others share a place with someone, on their average day there."""
+        stays, settings = self.stays, len(self.settings)
+        room = (stays.place.astype(np.int64) * settings + stays.setting) << 16
+        moments, index = np.unique(np.r_[room + stays.first, room + stays.last + 1], return_inverse=True)
+        present = np.bincount(index, np.repeat([1, -1], len(stays))).cumsum()[:-1]
+        setting, spent = (moments[:-1] >> 16) % settings, present * np.diff(moments)
+        met = np.bincount(setting, spent * (present - 1), settings)
+        return met / np.bincount(setting, spent, settings).clip(1)
+
+    @property
+    def company_weight(self) -> np.ndarray:
+        company = self.company
+        return company / np.where(self.diluted, company + 1, 1)

@@ -17,6 +17,7 @@ LABELS = {
     "disease.death": "Daily chance of death while infectious",
     "introductions.initial": "Chance that a person was infectious on the first day",
     "introductions.daily": "A person's daily chance of infection from outside",
+    "introductions.unlisted": "An infectious person's daily chance of infecting an unlisted contact",
     "tests.sensitivity": "Chance that a test of people finds an infection",
     "tests.specificity": "Chance that a test of uninfected people is negative",
     "tests.place_sensitivity": "Chance that a test of a place finds an infection",

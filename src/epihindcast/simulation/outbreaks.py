@@ -83,6 +83,7 @@ def _rates(exact: Assumptions) -> Rates:
         int(start.source) if start.source is not None else ANYONE if start.single else BY_CHANCE,
         float(hazard_of(start.initial.median)),
         float(hazard_of(start.daily.median)),
+        float(hazard_of(start.unlisted.median)),
     )
 
 

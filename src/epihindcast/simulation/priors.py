@@ -21,7 +21,12 @@ def draw_assumptions(given: Assumptions, rng: np.random.Generator) -> Assumption
             immunity_days=disease.immunity_days.draw(rng, 1),
             death=disease.death.draw(rng),
         ),
-        introductions=replace(start, initial=start.initial.draw(rng), daily=start.daily.draw(rng)),
+        introductions=replace(
+            start,
+            initial=start.initial.draw(rng),
+            daily=start.daily.draw(rng),
+            unlisted=start.unlisted.draw(rng),
+        ),
         swabs=_accuracy(given.swabs, rng),
         environment=_accuracy(given.environment, rng),
         reporting=_reporting(given.reporting, rng),

@@ -56,6 +56,7 @@ class Rates(NamedTuple):
     """A person, `ANYONE`, or `BY_CHANCE` with the hazard `initial`."""
     initial: float
     daily: float
+    unlisted: float
 
 
 class Outbreak(NamedTuple):
@@ -85,7 +86,7 @@ def spread(links: Links, rooms: Rooms, rates: Rates, days: int, count: int, rng:
             if len(infections) < size[0] + people:
                 infections = _copy(infections, size[0], 2 * len(infections))
             outbreak = Outbreak(draw, days, infections, size, latest, rang)
-            _introduce(outbreak, rates, day, rng)
+            _introduce(outbreak, rates, active[:ongoing], day, rng)
             _transmit(outbreak, links, rates, active[:ongoing], day, rng)
             _share_rooms(outbreak, rooms, rates, active[:ongoing], givers, aired, day, rng)
             ongoing, listed = _still_active(outbreak, active, ongoing, listed, day + 1), size[0]
@@ -118,14 +119,16 @@ def _still_active(outbreak: Outbreak, active: np.ndarray, ongoing: int, listed: 
 
 
 @routine
-def _introduce(outbreak: Outbreak, rates: Rates, day: int, rng: Generator) -> None:
+def _introduce(outbreak: Outbreak, rates: Rates, active: np.ndarray, day: int, rng: Generator) -> None:
     people = len(outbreak.latest)
     if day == BEFORE and rates.source != BY_CHANCE:
         source = int(rng.random() * people) if rates.source == ANYONE else rates.source
         _expose(outbreak, rates, source, OUTSIDE, day, 0.0, rng)
         return
-    # People's days lie end to end, so the whole part of a ring's time is who, and the rest is when.
     hazard = rates.initial if day == BEFORE else rates.daily
+    for index in active if rates.unlisted else active[:0]:
+        hazard += rates.unlisted / people * (outbreak.infections[index].infectious <= day)
+    # People's days lie end to end, so the whole part of a ring's time is who, and the rest is when.
     time = rng.standard_exponential() / hazard
     while time < people:
         _expose(outbreak, rates, int(time), OUTSIDE, day, time - int(time), rng)

@@ -12,12 +12,14 @@ from epihindcast.io.cells.words import plain
 from epihindcast.io.ledger import nearest, quoted
 from epihindcast.io.settings import LEARN, DiseaseSection, IntroductionsSection, Settings, StatedChance
 from epihindcast.model.assumptions import Accuracy, Chance, Days, Disease, Introductions, Reporting
+from epihindcast.model.network import Network
 from epihindcast.model.period import Period
 from epihindcast.presets import PRESETS
 
 STAGES = ("latent_days", "infectious_days", "shedding_days")
 LONGEST_GENERATION = 30
 """Days of infectiousness that count towards a generation, since SI has no end to them."""
+NEARLY_EVERYONE = 0.75
 
 
 def chance(stated: StatedChance, prior: Chance) -> Chance:
@@ -89,12 +91,17 @@ def close(disease: Disease, settings: Settings, file: str) -> Disease:
     return replace(disease, immunity_days=Days(inf))
 
 
-def transmission(stated: DiseaseSection, names: tuple[str, ...], file: str) -> tuple[Chance, ...]:
-    rates = stated.transmission
+def transmission(stated: DiseaseSection, disease: Disease, network: Network, file: str) -> tuple[Chance, ...]:
+    rates, names = stated.transmission, network.settings
     if not isinstance(rates, dict):
-        return (chance(rates, priors.TRANSMISSION),) * len(names)
+        rates = dict.fromkeys(names, rates)
     known_settings(list(rates), names, "transmission", file)
-    return tuple(chance(rates.get(name), priors.TRANSMISSION) for name in names)
+    days = min(disease.infectious_days.median, LONGEST_GENERATION)
+    usual = (
+        priors.transmission_in_places(company, days, shared) if company else priors.TRANSMISSION
+        for company, shared in zip(network.company_weight, network.diluted, strict=True)
+    )
+    return tuple(chance(rates.get(name), prior) for name, prior in zip(names, usual, strict=True))
 
 
 def diluted(stated: bool | list[str], names: tuple[str, ...], file: str) -> tuple[bool, ...]:
@@ -122,17 +129,22 @@ def source_of(stated: IntroductionsSection, people: pl.Series, file: str) -> int
 
 
 def introductions(
-    stated: IntroductionsSection, people: pl.Series, period: Period, file: str
+    stated: IntroductionsSection, people: pl.Series, period: Period, network: Network, file: str
 ) -> Introductions:
     one = stated.source is not None or stated.single
     if (stated.source is not None) + stated.single + (stated.initial not in (None, Chance(0))) > 1:
         raise InputError("Only one of initial, source and single can hold.", "Keep one of them.", file)
     none_later = period.closed or (one and stated.daily is None)
+    daily = Chance(0) if none_later else chance(stated.daily, priors.daily(len(people), period.days))
+    # A stated `daily` is the whole chance from outside, and a place for everyone leaves no contact out.
+    complete = daily.exact or network.company.max() >= NEARLY_EVERYONE * (len(people) - 1)
+    usual = Chance(0) if complete and stated.unlisted is None else priors.UNLISTED
     return Introductions(
         initial=Chance(0) if one else chance(stated.initial, priors.initial(len(people))),
-        daily=Chance(0) if none_later else chance(stated.daily, priors.daily(len(people), period.days)),
+        daily=daily,
         source=source_of(stated, people, file),
         single=stated.single,
+        unlisted=chance(stated.unlisted, usual),
     )
 
 

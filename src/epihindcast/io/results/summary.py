@@ -90,7 +90,7 @@ def assumptions(study: Study, days: int) -> dict[str, Any]:
             "death": stated(disease.death),
             "phases": disease.phases,
         },
-        "introductions": first_day | {"daily": stated(start.daily)},
+        "introductions": first_day | {"daily": stated(start.daily), "unlisted": stated(start.unlisted)},
         "tests": {
             "sensitivity": stated(given.swabs.sensitivity),
             "specificity": stated(given.swabs.specificity),

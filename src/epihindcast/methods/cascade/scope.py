@@ -43,6 +43,7 @@ def require_cascade_study(study: Study, method: str) -> None:
         (throughout.all(), "undated stays, as people who share a place are in contact"),
         (stated[used].all(), "a stated rate of transmission, since it can't learn one"),
         (introductions.daily.median == 0, "daily = 0: no introductions after the first day"),
+        (introductions.unlisted.median == 0, "unlisted = 0: no contacts but those listed"),
     ):
         if not holds:
             raise InputError(f"{method} needs {assumption}.", ANY_STUDY)

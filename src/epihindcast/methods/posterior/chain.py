@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from epihindcast.model.histories import INFECTION, Histories
+from epihindcast.model.network import Network
 
 from .kernels.layout import (
     DEAD,
@@ -24,7 +25,7 @@ from .kernels.layout import (
 )
 from .kernels.paths import ENTERING
 from .kernels.sweep import SWEEP, Log, run_sweeps
-from .meetings import company
+from .meetings import daily_weights
 from .tables import records
 
 BRISK = 2.0
@@ -45,15 +46,17 @@ class Leg:
     """The extra sweeps that its detours took."""
 
 
-def opening(problem: Problem) -> np.ndarray:
+def opening(network: Network, problem: Problem) -> np.ndarray:
     """The logits round which chains begin: the priors' centres, but with no more than a brisk outbreak.
 
-    A large place would otherwise be infected in a day, and a chain may never recover from that.
+    A dense network would otherwise be infected in a day, and a chain may never recover from that.
     """
     centre, rates = problem.centre.copy(), slice(TRANSMISSION, None)
     leave = max(expit(centre[LEAVE_INFECTIOUS]) / problem.phases, 1 / problem.days)
+    settings = len(centre[rates])
+    linked = np.bincount(problem.links["setting"], daily_weights(problem), settings + 1) / len(problem.people)
     with np.errstate(divide="ignore"):
-        brisk = np.log(BRISK * leave / company(problem, len(centre[rates])))
+        brisk = np.log(BRISK * leave / np.maximum(linked[:settings], np.r_[network.company_weight, 1]))
     centre[rates] = np.where(problem.spread[rates] > 0, np.minimum(centre[rates], brisk), centre[rates])
     return centre
 
@@ -90,8 +93,8 @@ def advance(problem: Problem, chain: Chain, plan: np.ndarray, shoved: np.ndarray
         infections=np.empty(draws * (2 * int(chain.count.sum()) + 8), INFECTION),
         numbers=np.empty((draws, len(chain.chance))),
         found=np.zeros(len(chain.found), np.int64),
-        carrier_at=np.empty(chain.load.shape, np.int64),
-        carriers=np.empty(int(problem.crowd_size.sum()), np.int32),
+        carrier_at=np.empty((problem.places, problem.days), np.int64),
+        carriers=np.empty(int(problem.crowd_size[: problem.places].sum()), np.int32),
     )
     while True:
         done, spent, astray, drawn, written = run_sweeps(
@@ -118,6 +121,8 @@ def _new_work(problem: Problem, chain: Chain) -> Work:
         unexplained=np.zeros(len(problem.test_at) - 1),
         lasting=np.zeros((RECOVERED + 1, days + 2)),
         cohort=np.zeros(problem.phases),
+        crowd_bounds=np.zeros((*chain.load.shape, 2)),
+        bounded=np.zeros(len(chain.load), bool),
         entry=np.ones(days + 1),
         weight=np.zeros((DEAD + 1, padded)),
         future=np.zeros((days + 1, layers.max(), problem.recovered + ENTERING + 1)),

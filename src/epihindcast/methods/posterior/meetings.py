@@ -56,14 +56,6 @@ def daily_weights(problem: Problem) -> np.ndarray:
     return weight * links["outward"] / max(problem.days - 1, 1)
 
 
-def company(problem: Problem, settings: int) -> np.ndarray:
-    """In each setting, the weight of everyone that a person meets in a day: in crowds, or else by links."""
-    linked = np.bincount(problem.links["setting"], daily_weights(problem), settings + 1) / len(problem.people)
-    size, setting = problem.crowd_size, problem.crowd_setting
-    met = np.bincount(setting, (size * (size - 1) * problem.crowd_weight).sum(axis=1), settings)
-    return np.maximum(linked[:settings], met / np.bincount(setting, size.sum(axis=1), settings).clip(1))
-
-
 def _schedule(contacts: Contacts, rows: np.ndarray) -> tuple[_Pairs, np.ndarray]:
     """Join each pair's dated contacts into runs, with a weight for every day of the run."""
     pair = contacts.a[rows].astype(np.int64) << 32 | contacts.b[rows]
@@ -122,20 +114,42 @@ def _places(study: Study) -> tuple[_Pairs, dict[str, Any]]:
     pairs = _Pairs(*(column[meet[0] < meet[1]] for column in pairs))
 
     visiting = crowded[place] & (first < stop)
-    crowd, first, stop = (np.cumsum(crowded) - 1)[place[visiting]], first[visiting], stop[visiting]
-    arrivals = np.zeros((crowded.sum(), days))
+    visits = (
+        stays.person[visiting],
+        (np.cumsum(crowded) - 1)[place[visiting]],
+        first[visiting],
+        stop[visiting],
+    )
+    return pairs, _crowds(study, *visits, setting[crowded], diluted[crowded])
+
+
+def _crowds(
+    study: Study,
+    person: np.ndarray,
+    crowd: np.ndarray,
+    first: np.ndarray,
+    stop: np.ndarray,
+    setting: np.ndarray,
+    diluted: np.ndarray,
+) -> dict[str, Any]:
+    """From visits, and each place's setting. Unlisted contacts are one more crowd, which holds everyone."""
+    people, days, places = study.population, study.period.days, len(setting)
+    if study.assumptions.introductions.unlisted.median:
+        person, crowd = np.r_[person, np.arange(people)], np.r_[crowd, np.full(people, places)]
+        first, stop = np.r_[first, np.zeros(people, int)], np.r_[stop, np.full(people, days - 1)]
+        setting, diluted = np.r_[setting, len(study.network.settings)], np.r_[diluted, True]
+    arrivals = np.zeros((len(setting), days))
     np.add.at(arrivals, (crowd, first), 1)
     np.add.at(arrivals, (crowd, stop), -1)
     present = arrivals.cumsum(axis=1)
-    visit_at, visits = by_owner(
-        stays.person[visiting], study.population, VISIT, crowd=crowd, first=first, stop=stop
-    )
-    return pairs, {
+    visit_at, visits = by_owner(person, people, VISIT, crowd=crowd, first=first, stop=stop)
+    return {
         "visit_at": visit_at,
         "visits": visits,
-        "crowd_setting": setting[crowded],
+        "places": places,
+        "crowd_setting": setting.astype(np.int32),
         "crowd_size": present,
-        "crowd_weight": np.where(diluted[crowded, None], 1 / np.maximum(present, 1), 1.0),
+        "crowd_weight": np.where(diluted[:, None], 1 / np.maximum(present, 1), 1.0),
     }
 
 
@@ -144,11 +158,11 @@ def _links(study: Study, pairs: _Pairs) -> dict[str, np.ndarray]:
     owner, other = np.r_[pairs.a, pairs.b], np.r_[pairs.b, pairs.a]
     order = np.argsort(owner.astype(np.int64) << 32 | other, kind="stable")
     backward, pair = np.divmod(order, max(len(pairs.a), 1))
-    links = np.zeros(len(order), LINK)
+    links, own_rate = np.zeros(len(order), LINK), len(study.network.settings) + 1
     links["other"] = other[order]
     for name in ("first", "stop", "schedule", "steady"):
         links[name] = getattr(pairs, name)[pair]
-    links["setting"] = np.where(pairs.setting == OWN_RATE, len(study.network.settings), pairs.setting)[pair]
+    links["setting"] = np.where(pairs.setting == OWN_RATE, own_rate, pairs.setting)[pair]
     weight, directed = pairs.weight[pair], pairs.directed[pair]
     links["outward"] = np.where(directed & (backward == 1), 0, weight)
     links["inward"] = np.where(directed & (backward == 0), 0, weight)

@@ -17,6 +17,7 @@ def priors(study: Study) -> dict[str, Chance]:
     assumed = study.assumptions
     disease, introductions = assumed.disease, assumed.introductions
     rooted = introductions.single or introductions.source is not None
+    rates = zip(study.network.settings, disease.transmission, strict=True)
     return {
         "disease.latent_days": disease.latent_days.leaving(disease.phases),
         "disease.infectious_days": disease.infectious_days.leaving(disease.phases),
@@ -30,9 +31,8 @@ def priors(study: Study) -> dict[str, Chance]:
         "tests.specificity": assumed.swabs.specificity,
         "tests.place_sensitivity": assumed.environment.sensitivity,
         "tests.place_specificity": assumed.environment.specificity,
-    } | {
-        f"disease.transmission.{setting}": chance
-        for setting, chance in zip(study.network.settings, disease.transmission, strict=True)
+        **{f"disease.transmission.{setting}": chance for setting, chance in rates},
+        "introductions.unlisted": introductions.unlisted,
     }
 
 

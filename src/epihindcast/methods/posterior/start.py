@@ -34,7 +34,7 @@ class Faults:
 
 def start(study: Study, problem: Problem, run: Run, count: int) -> tuple[list[Chain], int]:
     """Chains that each have a possible history, and how many found their own. The rest are copies."""
-    centre = opening(problem)
+    centre = opening(study.network, problem)
     chains = [new_chain(problem, run.random(f"chain {number}"), centre) for number in range(count)]
     lost = list(range(count))
     for attempt in range(ATTEMPTS):

@@ -18,6 +18,8 @@ def list_carriers(p: Problem, c: Chain, carrier_at: np.ndarray, carriers: np.nda
             episode = c.episodes[k, person]
             for index in range(p.visit_at[person], p.visit_at[person + 1]):
                 visit = p.visits[index]
+                if visit.crowd == p.places:
+                    continue
                 for day in range(max(episode.infectious, visit.first), min(episode.shedding, visit.stop)):
                     carrier_at[visit.crowd, day] -= 1
                     carriers[carrier_at[visit.crowd, day]] = person
@@ -59,7 +61,7 @@ def _infector(
     target = c.rng.random() * (crowding + force + w.outside)
     if target < crowding:
         crowd = choose_crowd(p, c, w, person, day, target)[0]
-        load = c.load[crowd, day]
+        load = c.load[crowd, day] if crowd < p.places else 0
         return int(carriers[carrier_at[crowd, day] + int(c.rng.random() * load)]) if load else NONE
     link = choose_link(p, c, w, person, day, target - crowding)[0]
     return NONE if link == NONE else int(p.links[link].other)

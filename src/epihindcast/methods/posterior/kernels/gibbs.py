@@ -60,9 +60,15 @@ def _most_odds(p: Problem, c: Chain, w: Work, person: int) -> float:
     hazard, gain = (w.outside + w.stray) * p.days, w.eagerness + w.stray * p.days
     for index in range(p.spell_at[person], p.spell_at[person + 1]):
         gain += w.unexplained[p.spells[index].site]
-    if c.near[person] or p.visit_at[person] < p.visit_at[person + 1]:
+    if c.near[person]:
         more_hazard, more_gain = _nearby(p, c, w, person)
         hazard, gain = hazard + more_hazard, gain + more_gain
+    for index in range(p.visit_at[person], p.visit_at[person + 1]):
+        crowd, first, stop = p.visits[index].crowd, p.visits[index].first, p.visits[index].stop
+        if not w.bounded[crowd]:
+            _bound_crowd(p, c, w, crowd)
+        hazard += w.crowd_bounds[crowd, stop, 0] - w.crowd_bounds[crowd, first, 0]
+        gain += w.crowd_bounds[crowd, stop, 1] - w.crowd_bounds[crowd, first, 1]
     seeded, unseeded = seeding(p, c, w, person)
     growth = hazard * (1 + hazard) if hazard < 0.01 else exp(hazard) - 1
     odds = growth + (1 + growth) * seeded / unseeded
@@ -71,8 +77,8 @@ def _most_odds(p: Problem, c: Chain, w: Work, person: int) -> float:
 
 @routine
 def _nearby(p: Problem, c: Chain, w: Work, person: int) -> tuple[float, float]:
-    """The whole hazard on someone, and the most log factor that they could give to others' infections."""
-    hazard, factor, gain = 0.0, 1.0, 0.0
+    """Along links: the whole hazard on someone, and the most log factor that they could give to others."""
+    hazard, factor = 0.0, 1.0
     for index in range(p.link_at[person], p.link_at[person + 1]):
         link = p.links[index]
         for k in range(c.count[link.other]):
@@ -82,9 +88,16 @@ def _nearby(p: Problem, c: Chain, w: Work, person: int) -> tuple[float, float]:
                 factor *= 1 + rate * link.outward * weight_on(p, link, episode.exposed) / chance_from(
                     w, link.other, episode.force
                 )
-    for index in range(p.visit_at[person], p.visit_at[person + 1]):
-        crowd = p.visits[index].crowd
-        for day in range(p.visits[index].first, p.visits[index].stop):
-            hazard += crowd_rate(p, w, crowd, day) * max(c.load[crowd, day], FLOOR)
-            gain += crowd_gain(c, crowd, day)
-    return hazard, gain + log(factor)
+    return hazard, log(factor)
+
+
+@routine
+def _bound_crowd(p: Problem, c: Chain, w: Work, crowd: int) -> None:
+    """The same for any uninfected member of a crowd, summed over days. They count among those escaping."""
+    hazard, gain = 0.0, 0.0
+    for day in range(p.days - 1):
+        rate = crowd_rate(p, w, crowd, day)
+        hazard += rate * max(c.load[crowd, day], FLOOR)
+        gain += max(crowd_gain(c, crowd, day) - rate * max(c.escaping[crowd, day] - 1, 0.0), 0.0)
+        w.crowd_bounds[crowd, day + 1, 0], w.crowd_bounds[crowd, day + 1, 1] = hazard, gain
+    w.bounded[crowd] = True

@@ -6,7 +6,8 @@ import numpy as np
 
 SUSCEPTIBLE, LATENT, INFECTIOUS, SHEDDING, RECOVERED, DEAD = range(6)
 
-# Every number of the model is a chance. The first four are of leaving a phase; settings come last.
+# Every number of the model is a chance. The first four are of leaving a phase. The settings come last,
+# and the last of those is for contacts that the study doesn't list.
 LEAVE_LATENT, LEAVE_INFECTIOUS, LEAVE_SHEDDING, WANING = range(4)
 DEATH, INITIAL, DAILY, REPORTED = range(4, 8)
 SENSITIVITY, SPECIFICITY = 8, 9  # of swabs; of the environment at `+ ENVIRONMENT`
@@ -110,6 +111,7 @@ class Problem(NamedTuple):
     schedules: np.ndarray
     visit_at: np.ndarray
     visits: np.ndarray
+    places: int  # the crowds that are places. Where contacts are unlisted, one more holds everyone
     crowd_setting: np.ndarray
     crowd_size: np.ndarray  # by crowd and day
     crowd_weight: np.ndarray
@@ -161,6 +163,8 @@ class Work(NamedTuple):
     seen: np.ndarray  # by first infectious day, the chance that onset falls within the period
     lasting: np.ndarray  # by stage and n, the chance of lasting at least n days
     cohort: np.ndarray
+    crowd_bounds: np.ndarray  # by crowd, before each day: the hazard, and the most gain from one more carrier
+    bounded: np.ndarray  # by crowd, whether those are up to date
     pressure: np.ndarray  # on the person in hand from links, by day
     crowding: np.ndarray  # the same from crowds
     harm: np.ndarray  # the log cost of their being infectious, by day

@@ -238,6 +238,7 @@ def derive(p: Problem, c: Chain, w: Work) -> None:
     """Bring the tables in `w` into line with the chain's numbers and the floor."""
     for setting in range(len(w.hazard) - 1):
         w.hazard[setting] = _finite_hazard(c.chance[TRANSMISSION + setting])
+    fill(w.bounded, False)
     w.outside = max(_finite_hazard(c.chance[DAILY]), FLOOR)
     w.stray = 0.0 if c.chance[DAILY] else w.floor
     w.initial = 0.0 if p.single else _finite_hazard(c.chance[INITIAL])

@@ -114,7 +114,7 @@ def _record(p: Problem, c: Chain, w: Work, log: Log) -> bool:
         size += c.count[person]
     if log.written + size > len(log.infections):
         return False
-    for crowd in range(len(c.load)):
+    for crowd in range(p.places):
         for day in range(p.days):
             carried += c.load[crowd, day]
             log.carrier_at[crowd, day] = carried
