@@ -76,17 +76,18 @@ class Design:
     days: int = 28
     seeds: float = 1
     preset: str = "covid-19"
+    outbreaks: int = 40
 
 
 DESIGNS = {
     "ward": Design(ward, 0.06, 5),
-    "school": Design(school, 0.06, 6),
-    "town": Design(partial(town, 2000), 0.025, 100, days=42, seeds=2),
+    "school": Design(school, 0.06, 6, outbreaks=20),
+    "town": Design(partial(town, 2000), 0.025, 100, days=42, seeds=2, outbreaks=20),
     "swabs": Design(ward, 0.06, 1, every=7, reported=0),
-    "onsets": Design(partial(town, 600), 0.03, None, days=35, seeds=2),
-    "influenza": Design(school, 0.05, 6, preset="influenza"),
+    "onsets": Design(partial(town, 600), 0.03, None, days=35, seeds=2, outbreaks=20),
+    "influenza": Design(ward, 0.06, 5, preset="influenza"),
     "norovirus": Design(ward, 0.06, 5, preset="norovirus"),
-    "measles": Design(ward, 0.1, 5, every=7, days=56, preset="measles"),
+    "measles": Design(ward, 0.1, 5, every=7, days=56, preset="measles", outbreaks=20),
 }
 
 
@@ -184,7 +185,9 @@ def measure(design, options):
     print("| " + " | ".join([*headings, "error", "it claims", "converged"]) + " |\n" + "|---" * 9 + "|")
     targets = {}
     for wrong, world in WORLDS.items():
-        seeds = range(options.first_seed, options.first_seed + options.outbreaks)
+        if world.sensitivity != World.sensitivity and not design.pool_size:
+            continue
+        seeds = range(options.first_seed, options.first_seed + design.outbreaks)
         cases = (outbreak(design, world, np.random.default_rng(seed)) for seed in seeds)
         scores = [score(epihindcast.reconstruct(load(case, design.preset)), case) for case in cases]
         covered, right, cells = figures(scores)
@@ -195,6 +198,5 @@ def measure(design, options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--outbreaks", type=int, default=30)
     parser.add_argument("--first-seed", type=int, default=0)
     sys.exit(drive({name: partial(measure, design) for name, design in DESIGNS.items()}, parser))

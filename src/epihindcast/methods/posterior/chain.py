@@ -121,6 +121,7 @@ def _new_work(problem: Problem, chain: Chain) -> Work:
         unexplained=np.zeros(len(problem.test_at) - 1),
         lasting=np.zeros((RECOVERED + 1, days + 2)),
         cohort=np.zeros(problem.phases),
+        one_more=np.log1p(1 / np.arange(problem.crowd_size.max(initial=0) + 1).clip(FLOOR)),
         crowd_bounds=np.zeros((*chain.load.shape, 2)),
         bounded=np.zeros(len(chain.load), bool),
         entry=np.ones(days + 1),

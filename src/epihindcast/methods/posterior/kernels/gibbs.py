@@ -98,6 +98,6 @@ def _bound_crowd(p: Problem, c: Chain, w: Work, crowd: int) -> None:
     for day in range(p.days - 1):
         rate = crowd_rate(p, w, crowd, day)
         hazard += rate * max(c.load[crowd, day], FLOOR)
-        gain += max(crowd_gain(c, crowd, day) - rate * max(c.escaping[crowd, day] - 1, 0.0), 0.0)
+        gain += max(crowd_gain(c, w, crowd, day) - rate * max(c.escaping[crowd, day] - 1, 0.0), 0.0)
         w.crowd_bounds[crowd, day + 1, 0], w.crowd_bounds[crowd, day + 1, 1] = hazard, gain
     w.bounded[crowd] = True

@@ -163,6 +163,7 @@ class Work(NamedTuple):
     seen: np.ndarray  # by first infectious day, the chance that onset falls within the period
     lasting: np.ndarray  # by stage and n, the chance of lasting at least n days
     cohort: np.ndarray
+    one_more: np.ndarray  # by n, log((n + 1) / n)
     crowd_bounds: np.ndarray  # by crowd, before each day: the hazard, and the most gain from one more carrier
     bounded: np.ndarray  # by crowd, whether those are up to date
     pressure: np.ndarray  # on the person in hand from links, by day

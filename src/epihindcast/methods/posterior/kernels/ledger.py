@@ -45,7 +45,7 @@ def tally(p: Problem, c: Chain, w: Work, person: int, sign: int) -> float:
     """Count someone in or out of seeds, crowds and tests; return the change in the tests' log likelihood."""
     for index in range(p.visit_at[person], p.visit_at[person + 1]):
         _tally_visit(c, person, p.visits[index], sign)
-        w.bounded[p.visits[index].crowd] = False
+        w.bounded[p.visits[index].crowd] &= c.count[person] == 0  # the uninfected leave and return alike
     change = 0.0
     for k in range(c.count[person]):
         episode = c.episodes[k, person]

@@ -150,10 +150,9 @@ def crowd_rate(p: Problem, w: Work, crowd: int, day: int) -> float:
 
 
 @inline
-def crowd_gain(c: Chain, crowd: int, day: int) -> float:
+def crowd_gain(c: Chain, w: Work, crowd: int, day: int) -> float:
     """The log factor for a crowd's infections on a day of one more infectious person there."""
-    caught, load = c.caught[crowd, day], c.load[crowd, day]
-    return caught * log((load + 1) / max(load, FLOOR)) if caught else 0.0
+    return c.caught[crowd, day] * w.one_more[c.load[crowd, day]]
 
 
 @routine
@@ -165,7 +164,7 @@ def feel_crowds(p: Problem, c: Chain, w: Work, person: int) -> None:
         for day in range(p.visits[index].first, p.visits[index].stop):
             rate = crowd_rate(p, w, crowd, day)
             w.crowding[day] += rate * max(c.load[crowd, day], FLOOR)
-            w.harm[day] += rate * c.escaping[crowd, day] - crowd_gain(c, crowd, day)
+            w.harm[day] += rate * c.escaping[crowd, day] - crowd_gain(c, w, crowd, day)
 
 
 @routine
