@@ -1,5 +1,6 @@
 """Sections IV-A and IV-B: train on one graph, and test on another. Each table is printed with MSEs."""
 
+from argparse import Namespace
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -13,6 +14,8 @@ from epihindcast.metrics import best_threshold, timeline_scores
 
 REFERENCE = {("RG", 20): 0.174, ("RG", 10): 0.117, ("WS", 20): 0.137}
 """Of the authors' code, rerun on SIRS. Each is higher than the published figure."""
+PAPERS_REPEATS = 9
+"""One is too few to judge by, as WS graphs differ widely in their few shortcuts."""
 KINDS = ("BA", "ER", "WS", "SB")
 
 
@@ -51,11 +54,11 @@ def table(columns, options):
 
 def published(options):
     """DDmix against the authors' code, then all five metrics of Figure 3 on RG, SIRS and 20 days."""
-    targets = {}
-    heading("SIRS", "ddmix", "the authors' code", "lookup")
+    targets, nine = {}, Namespace(**vars(options) | {"repeats": PAPERS_REPEATS})
+    heading("SIRS", "ddmix", "the authors' code")
     for (kind, days), theirs in REFERENCE.items():
-        ours, table = (error(m, Setting(days=days), (kind,), (kind,), options) for m in ("ddmix", "lookup"))
-        row(f"{kind}, {days} days", ours, theirs, table)
+        ours = error("ddmix", Setting(days=days), (kind,), (kind,), nine)
+        row(f"{kind}, {days} days", ours, theirs)
         targets[f"ddmix within 10% on {kind}, {days} days"] = ours <= 1.1 * theirs
     print()
     heading("method", "accuracy", "AUC", "F1", "FCS", "MSE")
