@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-HELPERS = {"__main__", "driver"}
+HELPERS = {"__main__", "driver", "university"}
 NAMES = sorted({module.name for module in pkgutil.iter_modules([Path(__file__).parent])} - HELPERS)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
