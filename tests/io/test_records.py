@@ -18,9 +18,13 @@ def test_where_people_live_is_never_passed_over(load, refusal):
 
 def test_cases_with_no_contact_are_asked_about_where_something_was_not_read(load, refusal):
     cases = "person\na\nb\nc\nd\ne\n"
-    assert "'Kennel' may say where people live. 5 of the 5" in refusal(people="id,Kennel\na,1", cases=cases)
     assert "may be in 'export.csv'" in refusal(files={"export.csv": "x,y\na,b\n"}, cases=cases)
-    assert "5 of the 5 cases have no contact" in " ".join(load(cases=cases).notes)
+    assert "5 of the 5 cases have no contact" in " ".join(load(people="id,Age\na,1", cases=cases).notes)
+
+
+def test_where_people_live_is_only_noted_if_their_contacts_are_listed(load):
+    study = load(DAYS, people="person,Room\na,1\nb,1\nc,2\n", contacts="from,to\na,b\n")
+    assert stays(study) == [] and 'set places = ["Room"]' in " ".join(study.notes)
 
 
 def test_staff_meet_residents_but_only_on_their_shifts(load):

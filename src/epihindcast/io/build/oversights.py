@@ -36,24 +36,26 @@ def marked(population: int, *people: np.ndarray) -> np.ndarray:
 def ask_about_addresses(tables: dict[str, Table], population: int) -> None:
     """Residents whose wing isn't read would each seem to have been infected outside."""
     people, ledger = tables["people"], tables["people"].ledger
-    placed = marked(population, tables["stays"].get("person", BLANK))
     ends = (tables["contacts"].get(side, BLANK) for side in ("person_a", "person_b"))
-    alone = ~(placed | marked(population, *ends))[np.unique(tables["cases"].get("person", BLANK))]
-    adrift = bool(alone.sum() >= UNCONNECTED and alone.mean() > 0.5)
-    fact = f"{alone.sum():,} of the {len(alone):,} cases have no contact or stay, so each is an introduction."
+    placed = marked(population, tables["stays"].get("person", BLANK))
+    connected = placed | marked(population, *ends)
     for index, account in enumerate(people.accounts):
-        if account.layout or not account.unread or not (listed := people["file"] == index).any():
+        listed, places = (
+            people.get("person", BLANK)[people["file"] == index],
+            [*filter(names_a_place, account.unread)],
+        )
+        if account.layout or not places or not len(listed) or placed[listed].mean() >= 0.5:
             continue
-        theirs = placed[people["person"][listed]]
-        places = [heading for heading in account.unread if names_a_place(heading) and theirs.mean() < 0.5]
-        if places or adrift:
-            headings = json.dumps(places or account.unread, ensure_ascii=False)
-            raise InputError(
-                f"{quoted(places or account.unread)} may say where people live.{f' {fact}' * adrift}",
-                f"If people who share one meet every day, set places = {headings} under [tables.people] in "
-                f"study.toml. If not, set ignore = {headings} there.",
-                account.file,
-            )
+        headings = json.dumps(places, ensure_ascii=False)
+        cause = f"{quoted(places)} may say where people live."
+        remedy = f"If people who share one meet every day, set places = {headings} under [tables.people]"
+        if connected[listed].mean() < 0.5:
+            remedy += f" in study.toml. If not, set ignore = {headings} there."
+            raise InputError(cause, remedy, account.file)
+        ledger.notes.append(f"{account.file}: {cause} {remedy}, unless the contacts already show it.")
+    alone = ~connected[np.unique(tables["cases"].get("person", BLANK))]
+    adrift = alone.sum() >= UNCONNECTED and alone.mean() > 0.5
+    fact = f"{alone.sum():,} of the {len(alone):,} cases have no contact or stay, so each is an introduction."
     if adrift and ledger.passed_over:
         raise InputError(
             f"{fact} Their contacts may be in {quoted(ledger.passed_over)}, which no table is given.",
