@@ -1,7 +1,7 @@
 """Writes a made-up university's records: `python -m benchmarks.university PEOPLE FOLDER`.
 
-Students share flats of 5, meet 4 friends and sit in two weekly lectures of 50. Sewers are sampled twice a week at
-each hall of 200 and each main of 10 halls. Those who report being ill keep to their rooms for 5 days.
+Students share flats of 5, meet 4 friends and sit in two weekly lectures of 50. Sewers are sampled twice a
+week at each hall of 200 and each main of 10 halls. Those who report being ill keep to their rooms for 5 days.
 """
 
 import sys
@@ -36,9 +36,9 @@ def records(people, rng):
 
     flats = pl.DataFrame({"person": student, "place": place("flat", student // 5), "setting": "flat"})
     lectures = [
-        pl.DataFrame({"person": student, "place": place(f"course {day}", rng.permutation(people) // 50)}).join(
-            pl.DataFrame({"date": range(day, DAYS, 7), "setting": "lecture"}), how="cross"
-        )
+        pl.DataFrame(
+            {"person": student, "place": place(f"course {day}", rng.permutation(people) // 50)}
+        ).join(pl.DataFrame({"date": range(day, DAYS, 7), "setting": "lecture"}), how="cross")
         for day in (1, 3)
     ]
     halls, mains = place("hall", student // 200), place("main", student // 2000)

@@ -1,7 +1,7 @@
 """Time and peak memory of every command and public function: `uv run python -m benchmarks.usage [PART ...]`.
 
-The studies are universities of two sizes, which state only a preset. Each figure comes from a fresh process whose
-code is already compiled, and this one stays small, since a process inherits its parent's peak.
+The studies are universities of several sizes, which state only a preset. Each figure comes from a fresh
+process whose code is already compiled. This one stays small, as a process inherits its parent's peak.
 """
 
 import argparse
@@ -57,7 +57,11 @@ def run(*arguments):
     _, status, used = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed.")
-    return output, time.perf_counter() - started, used.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
+    return (
+        output,
+        time.perf_counter() - started,
+        used.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20),
+    )
 
 
 @cache
@@ -79,10 +83,14 @@ def function(name, people):
 
 
 def table(names, measure, sizes):
-    print("| |" + "".join(f" {people:,} people |" for people in sizes) + "\n" + "|---" * (len(sizes) + 1) + "|")
+    print(
+        "| |" + "".join(f" {people:,} people |" for people in sizes) + "\n" + "|---" * (len(sizes) + 1) + "|"
+    )
     for name in names:
         sized = name not in ("init", "demo")
-        cells = ("{:.2f} s, {:.2f} GiB".format(*measure(name, people)) for people in sizes[: None if sized else 1])
+        cells = (
+            "{:.2f} s, {:.2f} GiB".format(*measure(name, people)) for people in sizes[: None if sized else 1]
+        )
         print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
 
 

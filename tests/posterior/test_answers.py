@@ -9,7 +9,9 @@ import pytest
 
 from epihindcast import load, reconstruct
 from epihindcast.errors import InputError
+from epihindcast.methods import posterior
 from epihindcast.methods.posterior import ensemble
+from epihindcast.methods.posterior.diagnostics import Check
 from epihindcast.model.assumptions import Chance, Days
 from epihindcast.model.evidence import Kind, Stage
 from epihindcast.simulation import simulate_study
@@ -192,3 +194,14 @@ def test_a_line_list_alone_shows_that_an_outbreak_is_over():
         return result.summary["infectious_now"]["estimate"]
 
     assert infectious_now() < infectious_now(unlisted=0) / 3
+
+
+@pytest.mark.parametrize(("needed", "stop"), [(600, 600), (5000, 256)])
+def test_a_run_passes_its_limit_only_where_that_would_settle_it(needed, stop, monkeypatch):
+    for name, value in {"MOST_SWEEPS": 256, "MOST_EFFORT": 0, "LEAST_EFFORT": 0, "TINY": 0}.items():
+        monkeypatch.setattr(posterior, name, value)
+    monkeypatch.setattr(
+        posterior, "examine", lambda _, samples: [Check("it", "draws", 0, 0, needed / samples[0].at[-1])]
+    )
+    summary = reconstruct(STUDIES["no evidence"]).summary
+    assert stop <= summary["sweeps"] < 1.5 * stop and summary["converged"] == (needed == stop)

@@ -10,7 +10,9 @@ from epihindcast.cli.options import (
     Cluster,
     Given,
     Level,
+    MaxSweeps,
     Method,
+    MinSweeps,
     Model,
     Out,
     Seed,
@@ -76,6 +78,8 @@ def validate(
     seed: Seed = 0,
     threads: Threads = None,
     cluster: Cluster = None,
+    min_sweeps: MinSweeps = None,
+    max_sweeps: MaxSweeps = None,
     time_limit: TimeLimit = None,
     level: Level = None,
     model: Model = None,
@@ -103,6 +107,7 @@ def validate(
                 cluster=cluster,
                 progress=work.progress,
                 **stated(time_limit=time_limit, level=level, model=model),
+                **stated(min_sweeps=min_sweeps, max_sweeps=max_sweeps),
             ),
         )
         found.write(out)

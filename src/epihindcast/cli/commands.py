@@ -11,7 +11,9 @@ from epihindcast.cli.options import (
     Cluster,
     Given,
     Level,
+    MaxSweeps,
     Method,
+    MinSweeps,
     Model,
     Out,
     Seed,
@@ -114,6 +116,8 @@ def reconstruct(
     seed: Seed = 0,
     threads: Threads = None,
     cluster: Cluster = None,
+    min_sweeps: MinSweeps = None,
+    max_sweeps: MaxSweeps = None,
     time_limit: TimeLimit = None,
     level: Level = None,
     model: Model = None,
@@ -131,6 +135,7 @@ def reconstruct(
     if key is not None:
         pseudonyms.read_key(key, out)
     options = stated(threads=threads, cluster=cluster, time_limit=time_limit, level=level, model=model)
+    options |= stated(min_sweeps=min_sweeps, max_sweeps=max_sweeps)
     with screen.working() as work:
         study = work.wait("Reading", given.load)
         result = work.wait(

@@ -76,6 +76,8 @@ Method = Annotated[
     str, typer.Option(metavar="NAME", help="posterior, approx-cascade, round-cascade, mle, learned or ddmix.")
 ]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For the method mle.")]
+MinSweeps = Annotated[int | None, typer.Option(metavar="N", help="For the posterior: more precise figures.")]
+MaxSweeps = Annotated[int | None, typer.Option(metavar="N", help="For the posterior: how long it may go on.")]
 Level = Annotated[int | None, typer.Option(metavar="N", help="For the method approx-cascade.")]
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="For the methods learned and ddmix.")]
 

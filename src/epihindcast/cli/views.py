@@ -114,7 +114,7 @@ def accounting(found: Check) -> Lines:
     yield ""
     yield line(f"No problems. {_scope(study.population, stated['period'])}.", "bold")
     gigabytes = (found.memory or 0) / 1e9
-    yield f"The posterior should take roughly {_duration(found.seconds or 0)} and {gigabytes:.1f} GB."
+    yield f"The posterior may take some {_duration(found.seconds or 0)} on 2 cores, and {gigabytes:.1f} GB."
 
 
 def sizes(simulations: list["Simulation"]) -> Lines:
@@ -163,6 +163,8 @@ def _doubts(result: Reconstruction) -> Lines:
     if not result.converged:
         yield line("Not converged. Don't rely on these figures:", "bold red")
         yield from (line(f"  {doubt}", "red") for doubt in result.estimate.doubts)
+        if sweeps := result.estimate.figures.get("sweeps"):
+            yield f"To settle the chains, state any number that you know, or set --max-sweeps above {sweeps}."
         yield ""
 
 
@@ -210,7 +212,9 @@ def _stated(section: dict[str, Any], above: str = "") -> Iterator[tuple[str, str
             yield above + key, *_estimate(value | {"estimate": value["median"]})
         elif isinstance(value, dict):
             yield from _stated(value, f"{above}{key}.")
-        elif value is not None and value is not False and value != []:
+        elif isinstance(value, list):
+            yield from ((above + key if not index else "", str(item), "") for index, item in enumerate(value))
+        elif value is not None and value is not False:
             yield above + key, f"{value:g}" if isinstance(value, float) else str(value), ""
 
 

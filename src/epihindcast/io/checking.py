@@ -7,11 +7,12 @@ from typing import Any
 from epihindcast.errors import InputError
 from epihindcast.io.ledger import Account, Ledger
 from epihindcast.io.read import read
-from epihindcast.model.network import EVERY_DAY
 from epihindcast.model.study import Study
 
-FIXED_SECONDS, SECONDS_A_PERSON_DAY, SECONDS_A_CONTACT_DAY = 0.5, 2e-5, 3e-6
-FIXED_BYTES, BYTES_A_PERSON_DAY, BYTES_A_CONTACT = 300e6, 120, 250
+# Fitted by eye to docs/benchmarks.md. The time can be out by a factor of five, as the sweeps vary.
+FIXED_SECONDS, SECONDS_A_PERSON_DAY, SECONDS_A_ROW = 1, 2e-8, 1.5e-8
+SWEEPS, SWEEPS_TO_LEARN_STAGES = 400, 4000
+FIXED_BYTES, BYTES_A_PERSON_DAY, BYTES_A_ROW = 350e6, 25, 150
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,20 @@ class Check:
         """Roughly how long the posterior takes on two cores."""
         if self.study is None:
             return None
-        days, network = self.study.period.days, self.study.network
-        lasting = int((network.contacts.day == EVERY_DAY).sum())
-        meetings = (
-            len(network.contacts)
-            + lasting * (days - 1)
-            + int((network.stays.last - network.stays.first).sum())
-        )
-        return (
-            FIXED_SECONDS
-            + SECONDS_A_PERSON_DAY * self.study.population * days
-            + SECONDS_A_CONTACT_DAY * meetings
-        )
+        sweeps = SWEEPS if self.study.assumptions.disease.infectious_days.exact else SWEEPS_TO_LEARN_STAGES
+        return FIXED_SECONDS + sweeps * _cost(self.study, SECONDS_A_PERSON_DAY, SECONDS_A_ROW)
 
     @property
     def memory(self) -> float | None:
         """Roughly how many bytes it needs."""
-        if self.study is None:
-            return None
-        person_days, network = self.study.population * self.study.period.days, self.study.network
-        rows = len(network.contacts) + len(network.stays)
-        return FIXED_BYTES + BYTES_A_PERSON_DAY * person_days + BYTES_A_CONTACT * rows
+        return (
+            None if self.study is None else FIXED_BYTES + _cost(self.study, BYTES_A_PERSON_DAY, BYTES_A_ROW)
+        )
+
+
+def _cost(study: Study, a_person_day: float, a_row: float) -> float:
+    rows = len(study.network.contacts) + len(study.network.stays)
+    return a_person_day * study.population * study.period.days + a_row * rows
 
 
 def check(path: str | PathLike[str] | None = None, /, **overrides: Any) -> Check:

@@ -5,7 +5,6 @@ from epihindcast.errors import InputError
 PEOPLE = 5_000_000
 DAYS = 3_660
 SETTINGS = 100
-CASES_A_PERSON = 4
 ROWS = 50_000_000
 """Of one table, once ranges of days are spelt out."""
 COLUMNS = 4_000

@@ -9,6 +9,8 @@ from epihindcast.model.network import no_rows
 
 UNKNOWN = -1
 """A day that wasn't given."""
+MOST_CASES = 4
+"""Of one person. The posterior's work on them doubles with each."""
 
 
 class Stage(IntEnum):

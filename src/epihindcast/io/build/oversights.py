@@ -40,10 +40,8 @@ def ask_about_addresses(tables: dict[str, Table], population: int) -> None:
     placed = marked(population, tables["stays"].get("person", BLANK))
     connected = placed | marked(population, *ends)
     for index, account in enumerate(people.accounts):
-        listed, places = (
-            people.get("person", BLANK)[people["file"] == index],
-            [*filter(names_a_place, account.unread)],
-        )
+        listed = people.get("person", BLANK)[people["file"] == index]
+        places = [heading for heading in account.unread if names_a_place(heading)]
         if account.layout or not places or not len(listed) or placed[listed].mean() >= 0.5:
             continue
         headings = json.dumps(places, ensure_ascii=False)

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from epihindcast.errors import InputError
-from epihindcast.io import limits
 from epihindcast.io.build.period import keep_within
 from epihindcast.io.cells.ids import ESCAPE, tidy
 from epihindcast.io.table import BLANK, Table, distinct
 from epihindcast.model.assumptions import Days
-from epihindcast.model.evidence import UNKNOWN, Cases, Durations, Stage, States
+from epihindcast.model.evidence import MOST_CASES, UNKNOWN, Cases, Durations, Stage, States
 
 EXAMPLES = [f"example-{number}" for number in range(1, 6)]
 STRANGERS = 10
@@ -96,8 +95,8 @@ def build_cases(table: Table, days: int, immunity: Days, drop_outside: bool) -> 
         "Keep one row for each illness. For a reinfection, state immunity_days and give each row an episode."
     )
     table.refuse(both(doubtful), "One person has two onsets, with no time to lose immunity between.", remedy)
-    crowded = np.bincount(table["person"])[table["person"]] > limits.CASES_A_PERSON
-    cause = f"One person has more than {limits.CASES_A_PERSON} cases, which is the limit."
+    crowded = np.bincount(table["person"])[table["person"]] > MOST_CASES
+    cause = f"One person has more than {MOST_CASES} cases, which is the limit."
     table.refuse(crowded, cause, "Keep one row for each illness, or shorten the period.")
     table["onset"] = whole(table.get("onset"))
     table.sort("person", "onset")

@@ -76,7 +76,7 @@ def _doubts(model: Training, study: Study, puzzle: Puzzle) -> Iterator[str]:
         )
     yield from model.remit.doubts(puzzle)
     yield "People are drawn one by one, so the intervals of totals and of the curve are unreliable."
-    if study.assumptions.introductions.daily.median > 0:
+    if (outside := study.assumptions.introductions).daily.median or outside.unlisted.median:
         yield "p_source and introductions leave out infections from outside after the first day."
 
 

@@ -122,4 +122,5 @@ def _assumed(study: Study) -> dict[str, str]:
         "phases": str(disease.phases),
         "initial": "one person" if one else stated(start.initial),
         "daily": stated(start.daily),
+        "unlisted": stated(start.unlisted),
     }

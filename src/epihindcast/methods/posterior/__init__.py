@@ -22,6 +22,8 @@ CHAINS = 4
 FEWEST_SWEEPS, MOST_SWEEPS = 128, 2048
 LEAST_EFFORT, MOST_EFFORT = 20_000, 10_000_000
 """Moves of one person in each chain. Where sweeps are cheap, these allow more than the two above."""
+NEARLY_THERE = 4
+"""A run goes past the usual limit while it seems to need no more than so many times that."""
 TINY = 10_000
 """Sweeps times people, at least: a handful of people can have precise figures for next to nothing."""
 
@@ -45,7 +47,8 @@ def _sample(
     study: Study, ensemble: Ensemble, fewest: int, most: int | None
 ) -> tuple[list[Sample], list[Check]]:
     affordable = int(max(LEAST_EFFORT / ensemble.effort, TINY / study.population))
-    most = most or max(MOST_SWEEPS, int(MOST_EFFORT / ensemble.effort), fewest)
+    usual = most or max(MOST_SWEEPS, int(MOST_EFFORT / ensemble.effort), fewest)
+    most = most or NEARLY_THERE * usual
     goal, shortfall = min(max(FEWEST_SWEEPS, affordable, fewest), most), 3.0
     draws = max(FEWEST_SWEEPS, affordable, fewest // 8)  # a chain's evenly spaced draws: up to twice this
     while True:
@@ -53,7 +56,7 @@ def _sample(
         samples = ensemble.sweep_to(goal, step, expected=min(goal * shortfall, most))
         checks = examine(study, samples)
         shortfall = max(check.shortfall for check in checks)
-        if shortfall <= 1 or goal >= most:
+        if shortfall <= 1 or (goal >= usual and goal * shortfall > most):
             return samples, checks
         goal = min(max(int(goal * np.clip(shortfall, 1.2, 1.5)), goal + 2 * affordable), most)
 

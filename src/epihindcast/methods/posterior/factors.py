@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from epihindcast.errors import InputError
-from epihindcast.model.evidence import UNKNOWN, Cases, Kind, Stage
+from epihindcast.model.evidence import MOST_CASES, UNKNOWN, Cases, Kind, Stage
 from epihindcast.model.study import Study
 
 from .kernels.layout import ASSAY, ENVIRONMENT, NONE, NOTE, PERSON, SPELL, TEST
 from .tables import by_owner, offsets, records
 
-MOST_CASES = 4
-"""Of one person. The filter's work doubles with each."""
 _INFECTIOUS = 1 << Stage.INFECTIOUS
 
 
