@@ -70,9 +70,9 @@ def test_a_line_list_gives_isolation_and_death(load):
 
 
 def test_other_days_away_in_a_line_list_are_asked_about(load, refusal):
-    files = {"line list.csv": "id,onset,To hospital\na,2,3\nb,2,\n"}
-    assert "'To hospital' may say when someone was away" in refusal(DAYS, files, stays=HALL["stays"])
-    layout = '[tables.absences]\nfile = "line list.csv"\ncolumns.start = "To hospital"\nignore = "onset"'
+    files = {"line list.csv": "id,onset,Went off sick\na,2,3\nb,2,\n"}
+    assert "'Went off sick' may say when someone was away" in refusal(DAYS, files, stays=HALL["stays"])
+    layout = '[tables.absences]\nfile = "line list.csv"\ncolumns.start = "Went off sick"\nignore = "onset"'
     study = load(DAYS + layout, files, stays=HALL["stays"])
     assert (stays(study), len(study.evidence.cases)) == ([AROUND[0], AROUND[2]], 2)
     assert len(load(DAYS, files, contacts="a,b,date\na,b,1").evidence.cases) == 2
@@ -80,9 +80,15 @@ def test_other_days_away_in_a_line_list_are_asked_about(load, refusal):
 
 def test_isolation_as_a_second_stay_is_asked_about(load, refusal):
     table = "person,place,start,end,mixing\na,Hall,,{}\na,Isolation house,3,5,\n"
-    assert "row 3: This stay in isolation leaves" in refusal(DAYS, stays=table.format(","))
+    assert "row 3: This stay in isolation leaves" in refusal(DAYS, stays=table.format(","), cases="id\na")
+    assert "row 3: this doesn't interrupt" in load(DAYS, stays=table.format(",")).notes[0]
     for meant in ("3,", ",yes"):
-        assert len(stays(load(DAYS, stays=table.format(meant)))) == 2
+        assert len(stays(load(DAYS, stays=table.format(meant), cases="id\na"))) == 2
+
+
+def test_a_nurse_may_live_at_home_and_work_in_isolation(load):
+    table = "person,place,start,end,setting\na,Flat,,,household\na,Isolation,3,5,ward\n"
+    assert len(stays(load(DAYS, stays=table, cases="id\na"))) == 2
 
 
 def test_an_absence_needs_its_start(refusal):

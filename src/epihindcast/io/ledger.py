@@ -19,8 +19,8 @@ class Account:
     columns: dict[str, str] = field(default_factory=dict)
     """The file's heading for each column that was read."""
     unread: tuple[str, ...] = ()
-    unread_dates: tuple[str, ...] = ()
-    """Those of the unread that hold days."""
+    glimpses: dict[str, list[str]] = field(default_factory=dict)
+    """The first filled cells under each unread heading."""
     layout: str = ""
     merged: Counter[str] = field(default_factory=Counter)
     """Counts by reason, as is `left_out`."""

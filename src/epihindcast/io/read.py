@@ -12,7 +12,7 @@ from epihindcast.io import limits
 from epihindcast.io.build import absences, people, period, places, tests
 from epihindcast.io.build import assumptions as assume
 from epihindcast.io.build.contacts import build_contacts
-from epihindcast.io.build.oversights import ask_about_isolation, find_oversights
+from epihindcast.io.build.oversights import ask_about_addresses, ask_about_days_away, ask_about_isolation
 from epihindcast.io.cells.dates import parse_dates
 from epihindcast.io.cells.ids import parse_ids
 from epihindcast.io.cells.lab import parse_results
@@ -108,7 +108,8 @@ def parse(tables: Tables, settings: Settings, ledger: Ledger) -> dict[str, pl.Se
         if not settings.people.exact_ids and not ledger.unreadable:
             people.check_joined(tables, ids["person"])
     if not ledger.problems:
-        find_oversights(tables, len(ids["person"]))
+        with ledger.collecting():
+            ask_about_addresses(tables, len(ids["person"]))
     return ids
 
 
@@ -136,7 +137,8 @@ def build(
 ) -> Study | None:
     calendar = parse_dates(columns_of(tables, "date"), settings.period, file)
     absences.end_on_return(tables["absences"])
-    ask_about_isolation(tables["stays"])
+    ask_about_days_away(tables, calendar.dates)
+    ask_about_isolation(tables, ids["setting"])
     dated, drop = columns_of(tables, "date"), settings.period.drop_outside
     period.remove_strays(dated, calendar, drop)
     preset = assume.preset_name(settings.disease, file) if disease is not STAND_IN else None

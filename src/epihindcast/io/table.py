@@ -141,11 +141,16 @@ def add_excerpt(
     rows: np.ndarray,
     what: str,
     text: dict[str, pl.Series],
+    renamed: dict[str, str] | None = None,
 ) -> None:
-    """Read some rows of one table again, as rows of another."""
+    """Read some rows of one table again, as rows of another. `renamed` keeps its headings for messages."""
+
+    def headings(account: Account) -> dict[str, str]:
+        return {new: account.columns[old] for old, new in (renamed or {}).items() if old in account.columns}
+
     counts = np.bincount(source["file"][rows], minlength=len(source.accounts))
     accounts = [
-        Account(name, account.file, int(count), layout=what)
+        Account(name, account.file, int(count), headings(account), layout=what)
         for account, count in zip(source.accounts, counts, strict=True)
     ]
     source.ledger.accounts += [account for account in accounts if account.rows]

@@ -8,6 +8,8 @@ import polars as pl
 from epihindcast.errors import InputError
 from epihindcast.io.build.period import keep_within
 from epihindcast.io.cells.ids import ESCAPE, tidy
+from epihindcast.io.cells.words import plain
+from epihindcast.io.sources.schema import SCHEMAS
 from epihindcast.io.table import BLANK, Table, distinct
 from epihindcast.model.assumptions import Days
 from epihindcast.model.evidence import MOST_CASES, UNKNOWN, Cases, Durations, Stage, States
@@ -42,6 +44,8 @@ def check_joined(tables: dict[str, Table], ids: pl.Series) -> None:
         named[table.name] = np.zeros(len(ids) + 1, bool)  # the last stands for a blank
         for column in {"person", "person_a", "person_b"} & table.values.keys():
             named[table.name][table[column]] = True
+    for table in tables.values():
+        check_id_column(table, tables, ids)
     known = np.any([named[name][:-1] for name in ("people", "contacts", "stays", "pools")], axis=0)
     for table in tables.values():
         theirs = named[table.name][:-1]
@@ -53,6 +57,30 @@ def check_joined(tables: dict[str, Table], ids: pl.Series) -> None:
             cause = f"None of its {theirs.sum():,} people, such as {ids.filter(theirs)[0]!r}, is in the "
             cause += f"other tables, whose ids are like {ids.filter(known)[0]!r}."
             raise InputError(cause, f"Use one kind of id throughout. {ESCAPE}", table.file)
+
+
+def check_id_column(table: Table, tables: dict[str, Table], ids: pl.Series) -> None:
+    """Of `ID` and `MRN`, the person is the one that the other files use."""
+    schema = SCHEMAS[table.name]
+    names = {*schema.names.get("person", ()), *schema.loosely.get("person", ())}
+    for index, account in enumerate(table.accounts):
+        chosen = account.columns.get("person", "person")
+        rivals = [heading for heading in account.glimpses if plain(heading) in names]
+        if plain(chosen) == "person" or not rivals:
+            continue
+        elsewhere = np.zeros(len(ids) + 1, bool)  # the last stands for a blank
+        for other in tables.values():
+            rows = np.array([a.file != account.file for a in other.accounts], bool)[other["file"]]
+            for column in {"person", "person_a", "person_b"} & other.values.keys():
+                elsewhere[other[column][rows]] = True
+        elsewhere[BLANK] = False
+        for heading in [] if elsewhere[table["person"][table["file"] == index]].any() else rivals:
+            if ids.filter(elsewhere[:-1]).is_in(account.glimpses[heading]).any():
+                raise InputError(
+                    f"The other tables have the ids under {heading!r}, and none of those under {chosen!r}.",
+                    f'Set columns = {{ person = "{heading}" }} under [tables.{table.name}] in study.toml.',
+                    account.file,
+                )
 
 
 def build_people(table: Table, ids: pl.Series) -> pl.DataFrame:

@@ -19,7 +19,7 @@ TIME = (
 )
 MONTH_NAMES = "january february march april may june july august september october november december"
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
-DAY_NUMBER = re.compile(r"(?:day ?)?(-?\d{1,6})(?:[.,]0+)?")
+DAY_NUMBER = re.compile(r"(?:day[ _]?)?(-?\d{1,6})(?:[.,]0+)?")
 ISO = re.compile(r"\d{4}-\d\d-")
 COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 THREE_PARTS = re.compile(

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import polars as pl
 
-from epihindcast.io.cells.dates import looks_like_day
 from epihindcast.io.cells.numbers import parse_numbers
 from epihindcast.io.ledger import Account, Ledger
 from epihindcast.io.settings import Layout
@@ -43,9 +42,9 @@ def arrange(sheet: Sheet, name: str, stated: Layout, ledger: Ledger) -> Table:
     days = header.rota_days()
     headings = {column: header.headings[index] for column, index in header.found.items()}
     unread = {index: heading for index, heading in header.unread().items() if index not in days}
-    dated = [h for index, h in unread.items() if any(map(looks_like_day, header.top_cells(sheet, index)))]
+    glimpses = {heading: header.top_cells(sheet, index) for index, heading in unread.items()}
     form = header.export or "a graph" * sheet.graph
-    account = Account(name, sheet.file, body.height, headings, (*unread.values(),), (*dated,), form)
+    account = Account(name, sheet.file, body.height, headings, (*unread.values(),), glimpses, form)
     text = {column: cells(index) for column, index in header.found.items()}
     text |= {f"day {index}": cells(index) for index in days}
     listed = [header.headings[header.index(heading)] for heading in layout.places]

@@ -1,11 +1,11 @@
 """Finding a sheet's header, and which of its headings is which of our columns."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from epihindcast.errors import InputError
 from epihindcast.io.cells.dates import looks_like_day
-from epihindcast.io.cells.words import plain
+from epihindcast.io.cells.words import ILL, UNKNOWN_WORD, meaning, plain
 from epihindcast.io.settings import Layout
 from epihindcast.io.sources.schema import SCHEMAS, Export, Schema, exports
 from epihindcast.io.sources.sheets import Sheet
@@ -13,6 +13,8 @@ from epihindcast.io.sources.sheets import Sheet
 BRACKETED = re.compile(r"\s*[(\[].*[)\]]\W*$")
 """A unit or a hint after a heading, as in `Date (dd/mm/yyyy)`."""
 AWAY = re.compile("isolat|quarantin|absen|sick|exclu", re.I)
+YES_OR_NO = re.compile("y|n|yes|no|true|false", re.I)
+NOT_FLAGS = ("person", "isolated_from", "isolated_until", "returned", "death_date")
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Header:
     """The position of each of our columns."""
     rivals: list[tuple[str, str]] = field(default_factory=list)
     """Columns and headings that matched equally well, so that the user must choose."""
+    mistaken: tuple[int, ...] = ()
+    """Positions that have one of our names, but hold something else."""
 
     @property
     def columns(self) -> set[str]:
@@ -106,7 +110,7 @@ def find_header(sheet: Sheet, table: str, stated: Layout) -> Header:
         if any(row):
             tried.append(attempt(row, depth, next((e for e in known if fits(e, row, sheet)), None)))
             if len(tried[-1].found) > 1 and not tried[-1].missing():
-                return tried[-1]
+                return second_look(tried[-1], sheet)
     if not tried:
         raise InputError("This is empty.", "Give it a header, or remove it.", sheet.file)
     for export in known:
@@ -114,7 +118,26 @@ def find_header(sheet: Sheet, table: str, stated: Layout) -> Header:
             width = max(index for row in sheet.top for index, cell in enumerate(row) if cell) + 1
             return attempt(export.header[:width], 0, export)
     # A title may be one of our names, as "Patient" is. The header beneath it then has more headings.
-    return max(tried, key=lambda h: (not h.missing(), len(h.found), sum(map(bool, h.headings))))
+    best = max(tried, key=lambda h: (not h.missing(), len(h.found), sum(map(bool, h.headings))))
+    return second_look(best, sheet)
+
+
+def second_look(header: Header, sheet: Sheet) -> Header:
+    """`Staff` may hold Y and N, and `Case status` Open and Closed. Then they aren't what their names say."""
+
+    def mistaken(column: str, cells: list[str]) -> bool:
+        if column == "ill":
+            return all(meaning(cell, ILL) == UNKNOWN_WORD for cell in cells)
+        return column in NOT_FLAGS and all(map(YES_OR_NO.fullmatch, cells))
+
+    wrong = tuple(
+        index
+        for column, index in header.found.items()
+        if plain(header.headings[index]) not in ("person", "ill") and column not in header.layout.columns
+        if (cells := header.top_cells(sheet, index)) and mistaken(column, cells)
+    )
+    again = match(replace(header, found={}, rivals=[], mistaken=wrong))
+    return header if again.missing() else again
 
 
 def match(header: Header, loosely: bool = True) -> Header:
@@ -123,7 +146,7 @@ def match(header: Header, loosely: bool = True) -> Header:
     free: dict[str, int] = {}
     for spelling in (plain, stem):
         for index, heading in enumerate(header.headings):
-            if heading and plain(heading) not in map(plain, layout.ignore):
+            if heading and plain(heading) not in map(plain, layout.ignore) and index not in header.mistaken:
                 free.setdefault(spelling(heading), index)
 
     def candidates(column: str, names: list[str]) -> list[int]:

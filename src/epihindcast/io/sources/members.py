@@ -7,6 +7,7 @@ from epihindcast.io.table import Table, add_excerpt, constant
 
 STRONG_MARKS = r"[;|\n]"
 """Where a column has one of these, a comma is part of a name."""
+RANGE = r"^\pL*\d+ ?(-|–|to) ?\pL*\d+$"
 
 
 def split(cells: pl.Series) -> pl.Series:
@@ -41,8 +42,17 @@ def move_members(tables: dict[str, Table]) -> None:
     )
 
 
-def spell_out(pools: Table) -> None:
+def spell_out(tables: dict[str, Table]) -> None:
     """One row a member."""
+    pools = tables["pools"]
+    if "person" in pools:  # beside a person, it may be a count
+        pools.text["members"] = pools.text["members"].set(pools.text["person"] != "", "")
+    ranges = pools.text["members"].str.contains(RANGE)
+    for table in tables.values() if ranges.any() else ():
+        for column in {"person", "person_a", "person_b"} & table.text.keys():
+            ranges &= ~pools.text["members"].is_in(table.text[column].implode())
+    remedy = "List each member. If it is one person's id, add it to people."
+    pools.refuse_cells(ranges.to_numpy(), "members", "which may be a range of ids", remedy)
     lists = split(pools.text.pop("members"))
     counts = np.maximum(lists.list.len().to_numpy().astype(int), 1)
     for account, more in zip(

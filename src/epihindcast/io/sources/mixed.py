@@ -25,11 +25,11 @@ def separate(tables: dict[str, Table]) -> None:
         move_groups(tables)
     move_addresses(tables)
     if "duty" in tables["stays"]:
-        keep_shifts(tables["stays"], tables["places"])
+        keep_shifts(tables)
     if "members" in tables["tests"]:
         move_members(tables)
     if "members" in tables["pools"]:
-        spell_out(tables["pools"])
+        spell_out(tables)
     for name in ("people", "cases"):
         move_absences(tables, tables[name])
 
@@ -43,17 +43,18 @@ def has_lasting_contact(tables: dict[str, Table]) -> bool:
 
 def move_absences(tables: dict[str, Table], source: Table) -> None:
     """A line list may say when each person was isolated, or died."""
-    away = {ours: source.text.pop(theirs) for theirs, ours in DAYS_AWAY.items() if theirs in source}
-    spells = {"days away": away}
-    if "death_date" in source:
-        gone = constant("elsewhere", len(source))
-        spells["deaths"] = {"start": source.text.pop("death_date"), "place": gone}
-    for what, text in spells.items():
+    for what, renamed in {"days away": DAYS_AWAY, "deaths": {"death_date": "start"}}.items():
+        text = {ours: source.text.pop(theirs) for theirs, ours in renamed.items() if theirs in source}
+        if what == "deaths":
+            text["place"] = constant("elsewhere", len(source))
+        if text.keys() == {"returned"}:  # perhaps from a journey
+            source.ledger.notes.append(f"{source.file}: with no first day away, returns aren't read.")
+            continue
         dates = [filled(cells) for name, cells in text.items() if name != "place"]
         if dates and has_lasting_contact(tables):
             rows = pl.select(pl.any_horizontal(dates)).to_series().to_numpy()
             text["person"] = source.text["person"]
-            add_excerpt(tables, "absences", source, rows, f"absences, from its {what}", text)
+            add_excerpt(tables, "absences", source, rows, f"absences, from its {what}", text, renamed)
 
 
 def move_venues(tables: dict[str, Table], node_types: pl.Series) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 from epihindcast.io import limits
 from epihindcast.io.cells.words import NO, UNKNOWN_WORD, YES, meaning, plain, vocabulary
 from epihindcast.io.ledger import quoted
-from epihindcast.io.table import Table, constant
+from epihindcast.io.table import Table, add_excerpt, constant
 
 SHIFTS = vocabulary(
     {
@@ -39,7 +39,7 @@ def read_codes(table: Table, present: list[str]) -> None:
     codes = table.text["shift"].unique().to_list()
     listed, used = set(map(plain, present)), set(map(plain, codes))
     # Alone, N may be a night. Beside another mark for at work, X may be a day crossed out.
-    twofold = {"n": "y" not in used, "x": any(SHIFTS.get(code) == 1 for code in used - {"x"})}
+    twofold = {"n": used.isdisjoint({"y", "yes"}), "x": any(SHIFTS.get(code) == 1 for code in used - {"x"})}
 
     def duty(code: str) -> str:
         if listed:
@@ -54,17 +54,24 @@ def read_codes(table: Table, present: list[str]) -> None:
     table.text.setdefault("place", constant("", len(table)))
 
 
-def keep_shifts(stays: Table, places: Table) -> None:
+def keep_shifts(tables: dict[str, Table]) -> None:
     """Leave out the days off. A code that names a place is a day at work there."""
+    stays, places = tables["stays"], tables["places"]
     text = stays.text
     known = pl.concat([text["place"], *(places.text[c] for c in ("place", "parent") if c in places)]).unique()
     moved = text["duty"].is_in([UNLISTED, UNCLEAR]) & text["shift"].is_in(known.filter(known != "").implode())
     text["place"], text["duty"] = text["shift"].zip_with(moved, text["place"]), text["duty"].set(moved, ON)
     remedy = f'List every code for at work, as present = ["E", "L", "N"] {SECTION}.'
+    remedy += " Codes that are places belong in a table of places."
     stays.refuse_cells(
         (text["duty"] == UNCLEAR).to_numpy(), "shift", "which may or may not be at work", remedy
     )
     off = text["duty"].is_in([OFF, UNLISTED])
+    person = text["person"]
+    never = off & (text["shift"] != "") & (person != "") & ~person.is_in(person.filter(~off).implode())
+    if never.any():  # they are still in the population
+        first = (never & person.set(~never, "").is_first_distinct()).to_numpy()
+        add_excerpt(tables, "people", stays, first, "people, from those with no shift", {"person": person})
     stays.leave_out(off.to_numpy(), f"a day off ({quoted(text['shift'].filter(off).unique().sort())})")
     remedy = (
         f'Set columns = {{ place = "its heading" }} {SECTION}; or for one place, fill = {{ place = "A" }}.'
