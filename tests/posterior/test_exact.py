@@ -99,6 +99,13 @@ STUDIES = {
         diluted=(True, True), transmission=(0.8, 0.5), infectious=1.3, immunity=1.3,
         single=True, cases=[(1, 3)],
     ),
+    "a rare infection, positives either side of a negative": study(
+        2, 6, infectious=6, daily=0.002, tests=[sampled([0, 1], day != 3, day) for day in (1, 2, 3, 4, 5)]
+    ),
+    "a rare infection, twice": study(
+        2, 6, infectious=1.1, immunity=1.1, initial=0.003, daily=0.01, accuracy=(0.99, 0.95),
+        tests=[sampled([0], day in (0, 4), day) for day in range(6)],
+    ),
     "unlisted contacts": study(
         4, 5, [contact(0, 1), contact(3, 0, weight=0.7, setting=OWN_RATE)], initial=0.1, daily=0.01,
         unlisted=0.5, cases=[(2, 3)], tests=[sampled([1, 3], True, 4)],

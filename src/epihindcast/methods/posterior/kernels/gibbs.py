@@ -4,11 +4,14 @@ from math import exp, inf, log
 
 from epihindcast.accelerate import inline, routine
 
-from .layout import FLOOR, NONE, Chain, Problem, Work
+from .layout import FLOOR, NONE, STALE, WANING, Chain, Problem, Work
 from .ledger import install, restore, save, tell_contacts, withdraw
 from .paths import draw_path, look_ahead, mirrored
 from .pressure import chance_from, crowd_gain, crowd_rate, feel_links, weight_on, weight_over
 from .weights import misjudgement, seeding
+
+UNBOUNDED = 1000.0
+"""The gain from a composite test, which a proposal may count many times."""
 
 
 @inline
@@ -59,7 +62,10 @@ def _most_odds(p: Problem, c: Chain, w: Work, person: int) -> float:
     """
     hazard, gain = (w.outside + w.stray) * p.days, w.eagerness + w.stray * p.days
     for index in range(p.spell_at[person], p.spell_at[person + 1]):
-        gain += w.unexplained[p.spells[index].site]
+        site = p.spells[index].site
+        if w.unexplained[site] == STALE:
+            _bound_site(p, c, w, site)
+        gain += w.unexplained[site]
     if c.near[person]:
         more_hazard, more_gain = _nearby(p, c, w, person)
         hazard, gain = hazard + more_hazard, gain + more_gain
@@ -89,6 +95,24 @@ def _nearby(p: Problem, c: Chain, w: Work, person: int) -> tuple[float, float]:
                     w, link.other, episode.force
                 )
     return hazard, log(factor)
+
+
+@routine
+def _bound_site(p: Problem, c: Chain, w: Work, site: int) -> None:
+    """The most that one more infection could gain from a site's tests: that of their best unbroken run."""
+    unbroken = not (p.composite or c.chance[WANING])
+    undated, run, best = 0.0, 0.0, 0.0
+    for index in range(p.test_at[site], p.test_at[site + 1]):
+        test = p.tests[index]
+        ratio = 0.0 if c.found[index] else w.ratio[test.assay]
+        if test.first == NONE:
+            undated += max(ratio, 0.0)
+        elif ratio > 0:
+            run += ratio if test.stop - test.first == 1 else UNBOUNDED
+        elif unbroken:
+            run = max(run + ratio, 0.0)
+        best = max(best, run)
+    w.unexplained[site] = undated + best
 
 
 @routine

@@ -17,6 +17,8 @@ TRANSMISSION = 12
 NONE = -1
 ABSENT = -1
 """The count of episodes of someone withdrawn from the outbreak, who is neither at risk nor a risk."""
+STALE = -1.0
+"""Marks a bound that must be worked out again."""
 NEGLIGIBLE = 1e-10
 """A hazard below this is what rounding left behind."""
 FLOOR = 1e-30

@@ -2,10 +2,8 @@
 
 from epihindcast.accelerate import inline, routine
 
-from .layout import ABSENT, NONE, Chain, Problem, Record, Work
+from .layout import ABSENT, NONE, STALE, Chain, Problem, Record, Work
 from .pressure import cleaned, infectious_on, threaten_links
-
-UNBOUNDED = 1000.0
 
 
 @routine
@@ -68,16 +66,8 @@ def _tally_spell(p: Problem, c: Chain, w: Work, spell: Record, episode: Record, 
             found[index] += sign
             if found[index] == (sign > 0):
                 change += w.ratio[test.assay]
-                w.unexplained[spell.site] -= sign * most_gained(w, test)
+                w.unexplained[spell.site] = STALE
     return change
-
-
-@inline
-def most_gained(w: Work, test: Record) -> float:
-    """From being the only infection that a test finds. A proposal may count a composite one many times."""
-    if w.ratio[test.assay] <= 0:
-        return 0.0
-    return UNBOUNDED if test.stop - test.first > 1 else w.ratio[test.assay]
 
 
 @inline

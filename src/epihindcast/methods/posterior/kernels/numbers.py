@@ -26,6 +26,7 @@ from .layout import (
     REPORTED,
     SENSITIVITY,
     SPECIFICITY,
+    STALE,
     TRANSMISSION,
     WANING,
     Chain,
@@ -33,7 +34,6 @@ from .layout import (
     Record,
     Work,
 )
-from .ledger import most_gained
 from .pressure import chance_of, choose_link, fill, hazard_of, infectious_on, weight_on, weight_over
 from .weights import floored
 
@@ -258,11 +258,7 @@ def _derive_tests(p: Problem, c: Chain, w: Work) -> None:
     for index in range(len(p.assays)):
         present, absent = likelihood(c, p.assays[index], True), likelihood(c, p.assays[index], False)
         w.ratio[index] = log(floored(w, present) / floored(w, absent))
-    for site in range(len(w.unexplained)):
-        total = 0.0
-        for index in range(p.test_at[site], p.test_at[site + 1]):
-            total += 0.0 if c.found[index] else most_gained(w, p.tests[index])
-        w.unexplained[site] = total
+    fill(w.unexplained, STALE)
 
 
 @inline
