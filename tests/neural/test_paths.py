@@ -58,3 +58,9 @@ def test_draws_are_exact(chain):
     shares = np.array([np.bincount(column, minlength=len(EVERY)) for column in codes.T]) / count
     assert not shares[EXACT == 0].any()
     assert (np.abs(shares - EXACT) <= 4.5 * np.sqrt(EXACT * (1 - EXACT) / count) + 2 / count).all()
+
+
+def test_days_that_a_network_is_wrongly_sure_of_still_add_up_to_the_duration():
+    logits, duration = np.tile(np.linspace(-40, 40, 30)[:, None], 4), np.array([0, 1, 15, 29])
+    infectious, _ = paths.marginals(paths.chain_of_days(logits, duration, np.full(4, -1)))
+    assert np.asarray(infectious).sum(axis=0) == pytest.approx(duration, abs=1e-3)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.sparse import csr_array
@@ -21,7 +20,7 @@ from .autoencoder import DDmix
 from .batch import Example, stacked
 from .paths import NEVER, Chain
 from .puzzle import ANY_STUDY, Puzzle
-from .relay import SUREST, Relay
+from .relay import Relay
 from .training import Training
 
 LATENT_DRAWS = 8
@@ -102,11 +101,7 @@ def _relayed(network: Relay, example: Example) -> Chain:
 @eqx.filter_jit
 def _demixed(network: DDmix, example: Example, noise: np.ndarray) -> tuple[Array, Chain]:
     logits = network.logits(*jax.tree.map(lambda part: part[None], (example, noise)))[0].T
-    # Shifting a person's logits changes nothing once their duration is given, and keeps the weights in range.
-    share = (example.duration + 0.5) / (len(logits) + 1)
-    level = jnp.clip(logits - logits.mean(axis=0) + jax.scipy.special.logit(share), -SUREST, SUREST)
-    chain = paths.chain_of(jnp.stack([level] * 3, axis=1), example.duration, example.first_day)
-    return jax.nn.sigmoid(logits), chain
+    return jax.nn.sigmoid(logits), paths.chain_of_days(logits, example.duration, example.first_day)
 
 
 def _decode(chain: Chain, count: int, single: bool, rng: np.random.Generator) -> Decoded:

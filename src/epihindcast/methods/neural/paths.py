@@ -15,6 +15,8 @@ from epihindcast.model.evidence import UNKNOWN
 
 NEVER, NOW, ONCE = range(3)
 TINY = 1e-35
+SUREST = 14.0
+"""The largest logit."""
 
 
 class Chain(NamedTuple):
@@ -30,6 +32,14 @@ def chain_of(logits: Array, duration: Array, first_day: Array) -> Chain:
     due = day[..., None] == first_day
     on, off = jax.nn.sigmoid(logits), jax.nn.sigmoid(-logits)
     return Chain(jnp.where(dated, due, on), jnp.where(dated, ~due, off), duration)
+
+
+def chain_of_days(logits: Array, duration: Array, first_day: Array) -> Chain:
+    """For independent days. A shift changes nothing once the duration is given, and avoids underflow."""
+    share = (duration + 0.5) / (len(logits) + 1)
+    last_needed = jnp.take_along_axis(jnp.sort(logits, 0, descending=True), (duration[None] - 1).clip(0), 0)
+    level = jnp.clip(logits - last_needed + jax.scipy.special.logit(share), -SUREST, SUREST)
+    return chain_of(jnp.stack([level] * 3, axis=1), duration, first_day)
 
 
 def log_chance(chain: Chain, path: Array) -> Array:

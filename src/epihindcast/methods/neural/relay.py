@@ -25,7 +25,6 @@ PACES = (1.0, 1.5, 2.5)
 BOUNDS = len(PACES) + 2
 USUAL = np.array([-1.5, 2.0, -5.0], np.float32)[:, None]
 """The logits that training starts from: of a first spell, of its going on, and of another."""
-SUREST = 14.0
 
 
 class Layer(eqx.Module):
@@ -100,7 +99,9 @@ class Relay(Network):
         for layer in self.layers:
             state = layer(state, example, degree + 1e-3, involved)
         logits = 2 * self.read(_normalised(state)).T.reshape(self.days, 3, -1) + USUAL
-        return paths.chain_of(SUREST * jnp.tanh(logits / SUREST), example.duration, example.first_day)
+        return paths.chain_of(
+            paths.SUREST * jnp.tanh(logits / paths.SUREST), example.duration, example.first_day
+        )
 
     def loss(self, batch: Example, key: Array) -> Array:
         """The log score of the true paths, which only calibrated probabilities minimise."""
