@@ -23,11 +23,14 @@ class Optimum(NamedTuple):
 class Programme:
     """Minimise `costs @ x + offset`, with each x from 0 to 1."""
 
-    def __init__(self, costs: np.ndarray, offset: float = 0.0) -> None:
+    def __init__(self, costs: np.ndarray, offset: float = 0.0, once: bool = False) -> None:
+        """For a programme that is solved only `once`, an interior point scales far better than simplex."""
         self._highs, self._columns = highspy.Highs(), np.arange(len(costs), dtype=np.int32)
         for option, value in (("output_flag", False), ("parallel", "off"), ("presolve", "off")):
             self._highs.setOptionValue(option, value)
         self._highs.setOptionValue("simplex_dual_edge_weight_strategy", STEEPEST_EDGE)
+        if once:
+            self._highs.setOptionValue("solver", "ipm")
         self._highs.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
         self._highs.changeColsCost(len(costs), self._columns, costs)
         self._highs.changeObjectiveOffset(offset)

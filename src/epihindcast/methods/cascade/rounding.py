@@ -24,7 +24,7 @@ def round_one_hop(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     seeding[head[tail == ROOT]] = np.flatnonzero(tail == ROOT)
     seeding = seeding[seed]  # the variable that each depends on
 
-    programme, each = Programme(weight), eye_array(len(kept), format="csr")
+    programme, each = Programme(weight, once=True), eye_array(len(kept), format="csr")
     programme.add(covers, 1)
     programme.add((each[seeding] - each)[tail != ROOT], 0)
     optimum = programme.solve()
