@@ -53,6 +53,36 @@ def records(people, rng):
     }
 
 
+def friends_alone(method, people):
+    """A simpler study that suits one of the papers' methods, with an outbreak that took off."""
+    student = np.arange(people)
+    pools = {
+        "pools": pl.DataFrame({"pool": student // 8, "person": student}),
+        "tests": pl.DataFrame({"pool": np.unique(student // 8), "result": "negative"}),
+        "sensitivity": 1,
+        "specificity": 1,
+        "infectious_days": 1,
+    }
+    if method in ("learned", "ddmix"):
+        durations = pl.DataFrame({"person": student, "days_infectious": 0})
+        stated = {
+            "durations": durations,
+            "infectious_days": 4,
+            "initial": 0.01,
+            "daily": 0,
+            "start": 0,
+            "end": 13,
+        }
+    elif method == "round-cascade":
+        stated = pools | {"initial": 0.02, "daily": 0, "start": 0, "end": 1}
+    else:
+        stated = pools | {"source": 0}
+    friends = records(people, np.random.default_rng(people))["contacts"]
+    design = epihindcast.load(contacts=friends, transmission=0.26, **stated)
+    outbreaks = (epihindcast.simulate(design, seed) for seed in range(1000))
+    return next(outbreak.study for outbreak in outbreaks if outbreak.size >= people / 40)
+
+
 def write(people, folder):
     tables = records(people, np.random.default_rng(people))
     design = epihindcast.load(**tables, cases=pl.DataFrame(schema=["person", "onset"]), start=0, **TRUTH)

@@ -46,6 +46,19 @@ started = time.perf_counter()
 {}
 print(time.perf_counter() - started)
 """
+METHODS = ("approx-cascade", "mle", "round-cascade", "learned", "ddmix")
+RECONSTRUCT = """
+import sys, time, epihindcast
+from benchmarks.university import friends_alone
+method, people = sys.argv[1], int(sys.argv[2])
+options = {}
+if method in ("learned", "ddmix"):
+    options["model"] = epihindcast.train(friends_alone(method, 400), f"{sys.argv[3]}/model", method, epochs=1)
+epihindcast.reconstruct(friends_alone(method, 200), method, **options)
+study, started = friends_alone(method, people), time.perf_counter()
+epihindcast.reconstruct(study, method, **options).summary
+print(time.perf_counter() - started)
+"""
 SCRATCH = tempfile.TemporaryDirectory()
 
 
@@ -82,6 +95,11 @@ def function(name, people):
     return float(output), peak
 
 
+def method(name, people):
+    output, _, peak = run("-c", RECONSTRUCT, name, people, tempfile.mkdtemp(dir=SCRATCH.name))
+    return float(output), peak
+
+
 def table(names, measure, sizes):
     print(
         "| |" + "".join(f" {people:,} people |" for people in sizes) + "\n" + "|---" * (len(sizes) + 1) + "|"
@@ -101,5 +119,6 @@ if __name__ == "__main__":
     parts = {
         "commands": lambda options: table(COMMANDS, command, options.people),
         "functions": lambda options: table(FUNCTIONS, function, options.people),
+        "methods": lambda options: table(METHODS, method, options.people),
     }
     sys.exit(drive(parts, parser))

@@ -28,7 +28,9 @@ def observe(
 def findable(evidence: Evidence, infections: np.ndarray) -> np.ndarray:
     """For each test, whether one outbreak's infections gave it something to find."""
     sites, tests = evidence.sites, evidence.tests
-    spell, met = _infections_of(sites.person, infections)
+    sampled = np.flatnonzero(np.bincount(tests.site, minlength=len(sites.kind))[sites.site])
+    spell, met = _infections_of(sites.person[sampled], infections)
+    spell = sampled[spell]
     site = sites.site[spell]
     first = np.maximum(sites.first[spell], met["infectious"])
     last = np.minimum(sites.last[spell], met["recovered"] - 1)
@@ -103,8 +105,7 @@ def _states(schedule: States, infections: np.ndarray) -> States:
 def _infections_of(people: np.ndarray, infections: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of an index into `people` and an infection of that person."""
     order = np.argsort(infections["person"], kind="stable")
-    infected = infections["person"][order]
-    start = infected.searchsorted(people)
-    count = infected.searchsorted(people, "right") - start
+    each = np.bincount(infections["person"], minlength=people.max(initial=0) + 1)
+    start, count = (each.cumsum() - each)[people], each[people]
     row = np.repeat(np.arange(len(people)), count)
     return row, infections[order[np.arange(len(row)) + (start + count - count.cumsum())[row]]]
