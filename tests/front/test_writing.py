@@ -16,6 +16,7 @@ import epihindcast
 from epihindcast import InputError
 from epihindcast.io import write_template
 from epihindcast.io.results import archive, exports
+from epihindcast.io.results.text import write_csv
 from epihindcast.model.period import Period
 from front.studies import AWKWARD_IDS, contents, prior_result
 
@@ -161,3 +162,10 @@ def test_a_simulation_loads_back_as_a_study_and_a_truth(tmp_path):
     with pytest.raises(InputError, match="study here already"):
         simulation.write(tmp_path / "study")
     assert contents(tmp_path / "study") == before
+
+
+def test_a_column_of_probabilities_that_starts_with_zeros_reads_back_plainly(tmp_path):
+    frame = pl.DataFrame({"p": [0.0] * 200 + [0.0001, 1.0]})
+    write_csv(tmp_path / "p.csv", [frame])
+    assert_frame_equal(pl.read_csv(tmp_path / "p.csv"), frame)
+    assert "e" not in (tmp_path / "p.csv").read_text()

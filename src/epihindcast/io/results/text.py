@@ -13,7 +13,7 @@ def write_csv(path: Path, parts: Iterable[pl.DataFrame]) -> None:
     with path.open("wb") as file:
         for index, part in enumerate(parts):
             inert = [_inert(column) for column in part]
-            pl.DataFrame(inert).write_csv(file, include_header=not index, float_scientific=False)
+            pl.DataFrame(inert).write_csv(file, include_header=not index)
 
 
 def _inert(column: pl.Series) -> pl.Series:
