@@ -99,3 +99,19 @@ def test_a_range_of_members_is_not_one_person(load, refusal):
 def test_a_bad_day_away_is_named_by_its_own_heading(refusal):
     cases = "id,onset,Date of death\na,3,alive\n"
     assert "'Date of death' has 'alive'" in refusal(cases=cases, contacts=CONTACTS)
+
+
+def test_room_1_is_not_ward_1(load):
+    listed = "person,Room,Ward\na,2,1\nb,1,2\n"
+    study = load(
+        '[tables.people]\nplaces = ["Room", "Ward"]', people=listed, rota="staff,ward,date\ns,1,3\ns,1,4"
+    )
+    network, stays = study.network, study.network.stays
+    there = [network.places[place] == "1" for place in stays.place]
+    assert network.places == ("1", "2", "room 1", "room 2")
+    assert [people(study)[person] for person in stays.person[there]] == ["a", "s"]
+    assert {network.settings[setting] for setting in stays.setting[there]} == {"ward"}
+
+
+def test_a_folder_with_no_table_names_its_files(refusal):
+    assert "To read 'measles.csv', say which" in refusal(files={"measles.csv": "id,age\na,3\n"})

@@ -114,7 +114,7 @@ def accounting(found: Check) -> Lines:
     yield ""
     yield line(f"No problems. {_scope(study.population, stated['period'])}.", "bold")
     gigabytes = (found.memory or 0) / 1e9
-    yield f"The posterior may take some {_duration(found.seconds or 0)} on 2 cores, and {gigabytes:.1f} GB."
+    yield f"The posterior may take about {_duration(found.seconds or 0)} on 2 cores, and {gigabytes:.1f} GB."
 
 
 def sizes(simulations: list["Simulation"]) -> Lines:

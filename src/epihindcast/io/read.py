@@ -18,7 +18,7 @@ from epihindcast.io.cells.ids import parse_ids
 from epihindcast.io.cells.lab import parse_results
 from epihindcast.io.cells.numbers import parse_numbers
 from epihindcast.io.cells.words import VOCABULARIES, parse_words
-from epihindcast.io.ledger import Ledger
+from epihindcast.io.ledger import Ledger, quoted
 from epihindcast.io.settings import Settings, read_settings
 from epihindcast.io.sources.gather import Source
 from epihindcast.io.sources.schema import SCHEMAS
@@ -68,7 +68,10 @@ def read(path: str | PathLike[str] | None, overrides: dict[str, Any], ledger: Le
         if len(ids["person"]):
             return build(tables, ids, settings, disease, file, ledger)
         if not ledger.unreadable:
-            raise InputError("No table names anybody.", "`epihindcast init` writes a study to start from.")
+            remedy = "`epihindcast init` writes a study to start from."
+            if ledger.passed_over:
+                remedy = f"To read {quoted(ledger.passed_over)}, say which table it is, as --cases FILE does."
+            raise InputError("No table names anybody.", remedy)
     return None
 
 

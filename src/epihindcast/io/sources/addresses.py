@@ -60,7 +60,14 @@ def address_columns(
     """People meet in the listed places. A sample of a place that holds one covers them."""
     above = [holder for heading in listed for holder in holders(heading, headings) if holder not in listed]
     marks = dict.fromkeys(above, COVERS) | dict.fromkeys(listed, MEETS)
-    return {mark + heading: full_names(heading, headings, column) for heading, mark in marks.items()}
+    columns: dict[str, pl.Series] = {}
+    for heading in sorted(marks, key=level_of):
+        names = full_names(heading, headings, column)
+        named = filled(names)
+        if any((named & names.is_in(other.implode())).any() for other in columns.values()):
+            names = (f"{kind_of(heading)} " + names).zip_with(named, names)  # room 1 isn't ward 1
+        columns[marks[heading] + heading] = names
+    return columns
 
 
 def move_addresses(tables: dict[str, Table]) -> None:

@@ -68,7 +68,8 @@ def keep_shifts(tables: dict[str, Table]) -> None:
     )
     off = text["duty"].is_in([OFF, UNLISTED])
     person = text["person"]
-    never = off & (text["shift"] != "") & (person != "") & ~person.is_in(person.filter(~off).implode())
+    named = pl.concat([person.filter(~off), tables["people"].text.get("person", person.clear())])
+    never = off & (text["shift"] != "") & (person != "") & ~person.is_in(named.implode())
     if never.any():  # they are still in the population
         first = (never & person.set(~never, "").is_first_distinct()).to_numpy()
         add_excerpt(tables, "people", stays, first, "people, from those with no shift", {"person": person})
