@@ -148,3 +148,9 @@ def test_the_prior_on_a_place_allows_for_those_who_are_there_together(load):
 def test_one_place_for_everyone_stands_for_unlisted_contacts(load, places, expected):
     stays = "person,place\n" + "\n".join(f"{n},hall {n % places}" for n in range(20))
     assert load(stays=stays, **TABLES).assumptions.introductions.unlisted == expected
+
+
+def test_an_early_start_that_rules_out_the_first_case_is_noted(load):
+    closed, cases = "[introductions]\ndaily = 0\n", "person,onset\na,20\n"
+    assert "with daily = 0, the outbreak must begin on" in load(closed, cases=cases).notes[0]
+    assert not load(f"[period]\nstart = 18\n{closed}", cases=cases).notes

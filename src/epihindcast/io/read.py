@@ -23,7 +23,7 @@ from epihindcast.io.settings import Settings, read_settings
 from epihindcast.io.sources.gather import Source
 from epihindcast.io.sources.schema import SCHEMAS
 from epihindcast.io.table import BLANK, Table
-from epihindcast.model.assumptions import Assumptions, Days, Disease
+from epihindcast.model.assumptions import Assumptions, Chance, Days, Disease
 from epihindcast.model.evidence import Evidence
 from epihindcast.model.network import Network
 from epihindcast.model.study import Study
@@ -153,6 +153,12 @@ def build(
             single, delay = settings.introductions.single, int(np.argmax(reporting.onset_delay))
             calendar = period.from_the_source(calendar, tables, source, single, delay, file)
     span, start = period.choose_period(tables, dated, calendar, assume.generation(disease), file)
+    sealed = settings.introductions.daily == Chance(0) and settings.introductions.source is None
+    if sealed and calendar.start is None and len(period.positive_days(tables)):
+        ledger.notes.append(
+            f"{file}: with daily = 0, the outbreak must begin on {span.start}, the period's first day. "
+            "So the first known case is unlikely to be its source. If it may have begun later, state a start."
+        )
     for table, name in dated:
         table[name] = table[name] - start
     if span.closed and not ledger.problems:
