@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.driver import drive
 
-SIZES = (400, 4000, 40_000)
+SIZES = (200, 2000, 20_000)
 EXPORTS = ("excel", "parquet", "graphml", "microbetrace", "epicontacts", "rankings")
 COMMANDS = {
     "init": "init {out}/new.xlsx",
@@ -24,7 +24,7 @@ COMMANDS = {
     "reconstruct": "reconstruct {study} --out {results}",
     "suggest": "suggest {results} --out {out}/next.xlsx",
     "simulate": "simulate {study} --out {out}/simulated",
-    "validate": "validate {study} --replicates 2 --transmission 0.002 --out {out}/validation",
+    "validate": "validate {study} --replicates 2 --max-sweeps 128 --out {out}/validation",
 }
 FUNCTIONS = {
     "load": "epihindcast.load(study)",
