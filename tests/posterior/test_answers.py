@@ -205,3 +205,9 @@ def test_a_run_passes_its_limit_only_where_that_would_settle_it(needed, stop, mo
     )
     summary = reconstruct(STUDIES["no evidence"]).summary
     assert stop <= summary["sweeps"] < 1.5 * stop and summary["converged"] == (needed == stop)
+
+
+def test_a_tiny_study_does_not_name_someone_with_no_contact_and_no_evidence():
+    tests = pl.DataFrame({"person": ["a"], "date": [10], "result": ["positive"]})
+    alone = load(people=pl.DataFrame({"person": list("abc")}), tests=tests, preset="covid-19")
+    assert reconstruct(alone).infections["named"].to_list() == [True, False, False]

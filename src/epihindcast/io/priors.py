@@ -12,6 +12,8 @@ LEARNED_SPREAD = 1.0
 """The least spread of a stage mean marked "learn"."""
 IMMUNITY = Days(200, LEARNED_SPREAD)
 
+SMALLEST_GROUP = 40
+"""People are no likelier to be infected outside because a study of them is smaller than this."""
 GENERATIONS_BEFORE = 3
 """How long before the first positive evidence a period starts."""
 GENERATIONS_CLOSED = 15
@@ -29,8 +31,8 @@ def stage(phases: int) -> Days:
 
 
 def initial(population: int) -> Chance:
-    return Chance(min(0.25, 1 / population), 1.5)
+    return Chance(1 / max(population, SMALLEST_GROUP), 1.5)
 
 
 def daily(population: int, days: int) -> Chance:
-    return Chance(min(0.05, 1 / (population * days)), 1.5)
+    return Chance(1 / (max(population, SMALLEST_GROUP) * days), 1.5)
