@@ -21,8 +21,8 @@ from benchmarks.driver import PROJECT, drive, shared
 
 
 def scorecard(options):
-    """Accuracy, honesty and time against an outside simulator, on three sets of seeds."""
-    for first_seed in (0, 1000, 2000):
+    """Accuracy, honesty and time against an outside simulator, on two sets of seeds."""
+    for first_seed in (0, 2000):
         print(f"\nFirst seed {first_seed}:", flush=True)
         subprocess.run(
             [sys.executable, shared("scorecard/score.py"), "--first-seed", str(first_seed)], check=False

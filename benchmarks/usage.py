@@ -85,7 +85,11 @@ def folders(people):
 
 
 def command(name, people):
-    return run("-m", "epihindcast", *(word.format(**folders(people)) for word in COMMANDS[name].split()))[1:]
+    words = (word.format(**folders(people)) for word in COMMANDS[name].split())
+    output, seconds, peak = run("-m", "epihindcast", *words)
+    if name == "reconstruct" and output.startswith("Not converged"):
+        print(f"The run on {people:,} people didn't converge.", file=sys.stderr)
+    return seconds, peak
 
 
 def function(name, people):
