@@ -192,12 +192,12 @@ def test_a_read_only_install_runs_with_no_cache(cli, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_ctrl_c_does_not_wait_for_the_compiler(cli, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
     process = subprocess.Popen(
         [sys.executable, "-m", "epihindcast", "reconstruct", "study"],
         stderr=subprocess.PIPE,
         text=True,
         env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
     assert process.stderr.readline().strip() == screen.COMPILING
     process.send_signal(signal.SIGINT)
