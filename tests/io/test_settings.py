@@ -144,9 +144,11 @@ def test_the_prior_on_a_place_allows_for_those_who_are_there_together(load):
     )
 
 
-@pytest.mark.parametrize(("places", "expected"), [(1, Chance(0)), (2, priors.UNLISTED)])
-def test_one_place_for_everyone_stands_for_unlisted_contacts(load, places, expected):
-    stays = "person,place\n" + "\n".join(f"{n},hall {n % places}" for n in range(20))
+@pytest.mark.parametrize(
+    ("places", "day", "expected"), [(1, "", Chance(0)), (2, "", priors.UNLISTED), (1, 3, priors.UNLISTED)]
+)
+def test_one_lasting_place_for_everyone_stands_for_unlisted_contacts(load, places, day, expected):
+    stays = "person,place,date\n" + "\n".join(f"{n},hall {n % places},{day}" for n in range(20))
     assert load(stays=stays, **TABLES).assumptions.introductions.unlisted == expected
 
 

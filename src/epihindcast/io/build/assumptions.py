@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import floor, inf, isclose
 
+import numpy as np
 import polars as pl
 
 from epihindcast.errors import InputError
@@ -19,7 +20,7 @@ from epihindcast.presets import PRESETS
 STAGES = ("latent_days", "infectious_days", "shedding_days")
 LONGEST_GENERATION = 30
 """Days of infectiousness that count towards a generation, since SI has no end to them."""
-NEARLY_EVERYONE = 0.75
+NEARLY_EVERYONE, MUCH_OF_THE_TIME = 0.75, 0.25
 
 
 def chance(stated: StatedChance, prior: Chance) -> Chance:
@@ -128,6 +129,13 @@ def source_of(stated: IntroductionsSection, people: pl.Series, file: str) -> int
     return source
 
 
+def all_together(network: Network, people: int, days: int) -> bool:
+    """Whether nearly everyone shares one place, and for more than an event."""
+    stays = network.stays
+    spent = np.bincount(stays.setting, stays.last - stays.first + 1, len(network.settings)) / (people * days)
+    return bool(((network.company >= NEARLY_EVERYONE * (people - 1)) & (spent >= MUCH_OF_THE_TIME)).any())
+
+
 def introductions(
     stated: IntroductionsSection, people: pl.Series, period: Period, network: Network, file: str
 ) -> Introductions:
@@ -137,7 +145,7 @@ def introductions(
     none_later = period.closed or (one and stated.daily is None)
     daily = Chance(0) if none_later else chance(stated.daily, priors.daily(len(people), period.days))
     # A stated `daily` is the whole chance from outside, and a place for everyone leaves no contact out.
-    complete = daily.exact or network.company.max() >= NEARLY_EVERYONE * (len(people) - 1)
+    complete = daily.exact or all_together(network, len(people), period.days)
     usual = Chance(0) if complete and stated.unlisted is None else priors.UNLISTED
     return Introductions(
         initial=Chance(0) if one else chance(stated.initial, priors.initial(len(people))),

@@ -117,7 +117,7 @@ def _bound_site(p: Problem, c: Chain, w: Work, site: int) -> None:
 
 @routine
 def _bound_crowd(p: Problem, c: Chain, w: Work, crowd: int) -> None:
-    """The same for any uninfected member of a crowd, summed over days. They count among those escaping."""
+    """Sum the hazard on any uninfected member, and the most they could gain. They count as escaping."""
     hazard, gain = 0.0, 0.0
     for day in range(p.days - 1):
         rate = crowd_rate(p, w, crowd, day)
