@@ -16,6 +16,7 @@ import polars as pl
 
 import epihindcast
 from benchmarks.driver import drive, from_scorecard, shared
+from epihindcast.metrics import squared_errors
 from epihindcast.presets import PRESETS
 
 
@@ -164,8 +165,7 @@ def score(result, case):
         "right": truth[sure].sum(),
         "sure_unknown": unknown.sum(),
         "right_unknown": truth[unknown].sum(),
-        "error": ((chance - truth) ** 2).sum(),
-        "claimed": (chance * (1 - chance)).sum(),
+        **squared_errors(chance, truth),
         "converged": result.converged,
     }
 
@@ -176,7 +176,11 @@ def figures(scores):
     mean = {name: value / len(scores) for name, value in total.items()}
     right, unknown = (total[f"right{whom}"] / max(total[f"sure{whom}"], 1) for whom in ("", "_unknown"))
     cells = [f"{mean['size']:.0f}", f"{mean['estimate']:.0f}", f"{mean['covered']:.0%}", f"{right:.0%}"]
-    cells += [f"{unknown:.0%} of {total['sure_unknown']:,}", f"{mean['error']:.1f}", f"{mean['claimed']:.1f}"]
+    cells += [
+        f"{unknown:.0%} of {total['sure_unknown']:,}",
+        f"{mean['error']:.1f}",
+        f"{mean['error_claimed']:.1f}",
+    ]
     return mean["covered"], right, " | ".join([*cells, f"{mean['converged']:.0%}"])
 
 

@@ -20,6 +20,14 @@ def interval(sample: np.ndarray) -> np.ndarray:
     return ordered[[int(np.floor(TAILS[0] * last)), int(np.ceil(TAILS[1] * last))]]
 
 
+def squared_errors(chance: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """Summed over people: as it is, and as the probabilities claim."""
+    return {
+        "error": float(((chance - truth) ** 2).sum()),
+        "error_claimed": float((chance * (1 - chance)).sum()),
+    }
+
+
 def best_f1_set(chance: np.ndarray, draws: Histories) -> np.ndarray:
     """Whom to name: the likeliest k people, for the k with the best expected F1.
 

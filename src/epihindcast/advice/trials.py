@@ -9,7 +9,7 @@ import numpy as np
 from epihindcast import methods
 from epihindcast.errors import InputError
 from epihindcast.methods.run import Run
-from epihindcast.metrics import best_f1_set, interval
+from epihindcast.metrics import best_f1_set, interval, squared_errors
 from epihindcast.model.estimate import Estimate
 from epihindcast.model.histories import OUTSIDE, Histories
 from epihindcast.model.study import Study
@@ -87,8 +87,7 @@ def _score(study: Study, estimate: Estimate, truth: Histories) -> Score:
         "estimate": float(chance.sum()),
         "low": int(low),
         "high": int(high),
-        "error": float(((chance - infected) ** 2).sum()),
-        "error_claimed": float((chance * (1 - chance)).sum()),
+        **squared_errors(chance, infected),
         "source_found": bool(source.max() > 0 and source.argmax() in introduced) if len(firsts) else None,
         "undetected": int((infected & unknown).sum()),
         "undetected_found": int((infected & named).sum()),

@@ -15,6 +15,7 @@ from epihindcast.errors import InputError
 from epihindcast.io.results.folder import replaceable, replacing
 from epihindcast.io.write import refuse_existing
 from epihindcast.methods.run import Progress, Run, quiet
+from epihindcast.metrics import squared_errors
 from epihindcast.model.assumptions import Assumptions
 from epihindcast.model.estimate import Estimate
 from epihindcast.model.evidence import Evidence, Sites
@@ -65,8 +66,7 @@ class Simulation:
         return {
             "infected": self.size,
             "estimate": result.summary["infected"]["estimate"],
-            "error": float(((chance - real) ** 2).sum()),
-            "error_claimed": float((chance * (1 - chance)).sum()),
+            **squared_errors(chance.to_numpy(), real.to_numpy()),
             "f1": 2 * float(real.filter(named).sum()) / either if either else 1.0,
             "timeline_error": float(((days["p_infectious"] - days["p_infectious_right"]) ** 2).sum()),
         }

@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import jax
@@ -15,7 +14,7 @@ from safetensors.numpy import save
 
 from epihindcast import __version__
 from epihindcast.errors import InputError
-from epihindcast.io.results.folder import refusals_explained
+from epihindcast.io.results.folder import refusals_explained, staged
 from epihindcast.methods.neural.puzzle import MOST_DAYS
 from epihindcast.methods.neural.remit import Remit
 from epihindcast.methods.neural.training import Training, new_network
@@ -40,12 +39,8 @@ def write_model(model: Training, path: Path) -> None:
     about |= {name: getattr(model, name) for name in ("seed", "epochs", "steps", "errors", "claimed")}
     named = jax.tree.leaves_with_path(_arrays(model))
     content = save({_name(key): np.asarray(array) for key, array in named}, {KEY: json.dumps(about)})
-    with (
-        refusals_explained(path),
-        TemporaryDirectory(prefix=".epihindcast-writing-", dir=path.parent) as staging,
-    ):
-        Path(staging, path.name).write_bytes(content)
-        Path(staging, path.name).replace(path)
+    with refusals_explained(path), staged(path) as file:
+        file.write_bytes(content)
 
 
 def read_model(path: str | PathLike[str]) -> Training:

@@ -12,6 +12,7 @@ from epihindcast.io.ledger import Account, Ledger, quoted
 
 BLANK = -1
 """An id or a word that wasn't given. A number or a date that wasn't is NaN."""
+PERSON_COLUMNS = {"person", "person_a", "person_b"}
 
 
 @dataclass
@@ -157,6 +158,14 @@ def add_excerpt(
     part = Table(name, source.ledger, accounts, text, dict(source.values))
     part.take(rows)
     tables[name] = stack([tables[name], part] if tables[name].accounts else [part])
+
+
+def marked(population: int, *people: np.ndarray) -> np.ndarray:
+    """Who is in any of these columns. One more cell, the last, stands for a blank."""
+    found = np.zeros(population + 1, bool)
+    for column in people:
+        found[column] = True
+    return found
 
 
 def constant(text: str, rows: int) -> pl.Series:

@@ -1,6 +1,7 @@
 """Who could infect whom, and when. People, places and settings are indices."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class Network:
     diluted: tuple[bool, ...] = (False,)
     """For each setting, whether a shared place's weight of 1 is divided by the number present."""
 
-    @property
+    @cached_property
     def company(self) -> np.ndarray:
         """In each setting, how many others share a place with someone, on their average day there."""
         stays, settings = self.stays, len(self.settings)
@@ -80,5 +81,4 @@ class Network:
 
     @property
     def company_weight(self) -> np.ndarray:
-        company = self.company
-        return company / np.where(self.diluted, company + 1, 1)
+        return self.company / np.where(self.diluted, self.company + 1, 1)

@@ -13,19 +13,12 @@ from epihindcast.io.ledger import quoted
 from epihindcast.io.sources.addresses import kind_of, names_a_place
 from epihindcast.io.sources.headers import AWAY
 from epihindcast.io.sources.mixed import has_lasting_contact
-from epihindcast.io.table import BLANK, Table
+from epihindcast.io.table import BLANK, Table, marked
 
 GONE = re.compile(f"{AWAY.pattern}|hospital|death|died|return", re.I)
 ISOLATION = "(?i)isolat|quarantin"
 UNCONNECTED = 5
 """So many cases with no contact, if they are most of the cases, suggest that contacts are missing."""
-
-
-def marked(population: int, *people: np.ndarray) -> np.ndarray:
-    found = np.zeros(population + 1, bool)  # the last stands for a blank
-    for column in people:
-        found[column] = True
-    return found
 
 
 def ask_about_addresses(tables: dict[str, Table], population: int) -> None:

@@ -10,7 +10,7 @@ from epihindcast.io.build.period import keep_within
 from epihindcast.io.cells.ids import ESCAPE, tidy
 from epihindcast.io.cells.words import plain
 from epihindcast.io.sources.schema import SCHEMAS
-from epihindcast.io.table import BLANK, Table, distinct
+from epihindcast.io.table import BLANK, PERSON_COLUMNS, Table, distinct, marked
 from epihindcast.model.assumptions import Days
 from epihindcast.model.evidence import MOST_CASES, UNKNOWN, Cases, Durations, Stage, States
 
@@ -39,11 +39,10 @@ def one_row_each(table: Table, keys: tuple[str, ...], values: tuple[str, ...], c
 def check_joined(tables: dict[str, Table], ids: pl.Series) -> None:
     """Tables that name people in two different ways, or a template's rows left among real ones."""
     examples = ids.is_in(EXAMPLES).to_numpy()
-    named: dict[str, np.ndarray] = {}
-    for table in tables.values():
-        named[table.name] = np.zeros(len(ids) + 1, bool)  # the last stands for a blank
-        for column in {"person", "person_a", "person_b"} & table.values.keys():
-            named[table.name][table[column]] = True
+    named = {
+        table.name: marked(len(ids), *(table[column] for column in PERSON_COLUMNS & table.values.keys()))
+        for table in tables.values()
+    }
     for table in tables.values():
         check_id_column(table, tables, ids)
     known = np.any([named[name][:-1] for name in ("people", "contacts", "stays", "pools")], axis=0)
@@ -68,11 +67,10 @@ def check_id_column(table: Table, tables: dict[str, Table], ids: pl.Series) -> N
         rivals = [heading for heading in account.glimpses if plain(heading) in names]
         if plain(chosen) == "person" or not rivals:
             continue
-        elsewhere = np.zeros(len(ids) + 1, bool)  # the last stands for a blank
+        elsewhere = marked(len(ids))
         for other in tables.values():
             rows = np.array([a.file != account.file for a in other.accounts], bool)[other["file"]]
-            for column in {"person", "person_a", "person_b"} & other.values.keys():
-                elsewhere[other[column][rows]] = True
+            elsewhere |= marked(len(ids), *(other[c][rows] for c in PERSON_COLUMNS & other.values.keys()))
         elsewhere[BLANK] = False
         for heading in [] if elsewhere[table["person"][table["file"] == index]].any() else rivals:
             if ids.filter(elsewhere[:-1]).is_in(account.glimpses[heading]).any():

@@ -14,13 +14,15 @@ from pathlib import Path
 
 from epihindcast.errors import InputError
 
+STAGING = ".epihindcast-writing-"
+
 
 @contextmanager
 def replacing(folder: Path, kind: str) -> Iterator[Path]:
     """An empty folder to write in. On success, its files replace those of the last run of this `kind`."""
     with refusals_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=".epihindcast-writing-", dir=folder))
+        staging = Path(tempfile.mkdtemp(prefix=STAGING, dir=folder))
         new, old = staging / "new", staging / "old"
         try:
             new.mkdir()
@@ -40,6 +42,14 @@ def replacing(folder: Path, kind: str) -> Iterator[Path]:
         finally:
             shutil.rmtree(new, ignore_errors=True)
             _remove_if_empty([staging, old, *old.rglob("*")])  # results that couldn't be put back stay
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A file to write, in an empty folder beside `path`. On success it takes that place, whole."""
+    with tempfile.TemporaryDirectory(prefix=STAGING, dir=path.parent) as folder:
+        yield Path(folder, path.name)
+        Path(folder, path.name).replace(path)
 
 
 def replaceable(folder: Path, kind: str, wanted: Iterable[str]) -> list[Path]:

@@ -1,7 +1,6 @@
 """A result with random names for its people, pools and places, and the key that leads back."""
 
 import secrets
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import polars as pl
 
 from epihindcast.errors import InputError
 from epihindcast.io.ledger import counted
-from epihindcast.io.results.folder import refusals_explained
+from epihindcast.io.results.folder import refusals_explained, staged
 from epihindcast.io.results.text import FORMULA, write_csv
 from epihindcast.model.estimate import Estimate, Marginals
 from epihindcast.model.evidence import UNKNOWN, Kind
@@ -62,10 +61,9 @@ def extend_key(path: Path, results: Path, study: Study) -> Key:
         path = path.resolve()  # a link to the key stays a link
         with refusals_explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                (new := Path(folder, "key")).touch(0o600)
+            with staged(path) as new:
+                new.touch(0o600)
                 write_csv(new, [table])
-                new.replace(path)
     return key
 
 

@@ -2,10 +2,11 @@
 
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
+
+from epihindcast.io.results.folder import staged
 
 NARROWEST, WIDEST = 19, 45
 
@@ -16,9 +17,9 @@ def write_sheets(path: Path, sheets: dict[str, pl.DataFrame]) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     # Rows wait on disk, beside the workbook and not in a temporary folder that others share.
-    with TemporaryDirectory(prefix=".epihindcast-writing-", dir=path.parent) as scratch:
-        options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": scratch}
-        book = Workbook(Path(scratch, path.name), options)
+    with staged(path) as file:
+        options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": file.parent}
+        book = Workbook(file, options)
         bold = book.add_format({"bold": True})
         for name, table in sheets.items():
             _fill(book.add_worksheet(name), table, bold)
@@ -27,7 +28,6 @@ def write_sheets(path: Path, sheets: dict[str, pl.DataFrame]) -> None:
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError, such as a full disk
         path.touch(exist_ok=False)
-        Path(scratch, path.name).replace(path)
 
 
 def _fill(sheet: Any, table: pl.DataFrame, bold: Any) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from epihindcast.io.table import Table, add_excerpt, constant
+from epihindcast.io.table import PERSON_COLUMNS, Table, add_excerpt, constant
 
 STRONG_MARKS = r"[;|\n]"
 """Where a column has one of these, a comma is part of a name."""
@@ -49,7 +49,7 @@ def spell_out(tables: dict[str, Table]) -> None:
         pools.text["members"] = pools.text["members"].set(pools.text["person"] != "", "")
     ranges = pools.text["members"].str.contains(RANGE)
     for table in tables.values() if ranges.any() else ():
-        for column in {"person", "person_a", "person_b"} & table.text.keys():
+        for column in PERSON_COLUMNS & table.text.keys():
             ranges &= ~pools.text["members"].is_in(table.text[column].implode())
     remedy = "List each member. If it is one person's id, add it to people."
     pools.refuse_cells(ranges.to_numpy(), "members", "which may be a range of ids", remedy)
